@@ -19,3 +19,4 @@ export {
   type Notation,
   type Quantity,
 } from './quantity.ts';
+export { readUsage } from './usage.ts';

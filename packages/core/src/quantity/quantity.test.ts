@@ -1,6 +1,14 @@
 import { describe, expect, it } from '@jest/globals';
 import * as fc from 'fast-check';
-import { formatQuantity, fromAmount, isWholeAmount, parseAmount, parseQuantity, QuantityError } from './index.ts';
+import {
+  formatQuantity,
+  fromAmount,
+  isWholeAmount,
+  parseAmount,
+  parseQuantity,
+  QuantityError,
+  readUsage,
+} from './index.ts';
 
 describe('a quantity', () => {
   it.each([
@@ -66,4 +74,16 @@ describe('an amount', () => {
     expect(formatQuantity(fromAmount('memory', 10n ** 14n))).toBe('97656250000Ki');
     expect(formatQuantity(fromAmount('memory', 628694953n))).toBe('628694953');
   });
+});
+
+it('usage reads as its exact amount, whatever its unit', async () => {
+  const counts = fc.oneof(
+    fc.bigInt(0n, 10n ** 14n),
+    fc.bigInt(0n, 999_999n).map((millis) => millis * 10n ** 6n + 1n),
+  );
+  const units = fc.constantFrom('n', 'Ki', 'm', 'Mi', '');
+  const property = fc.property(fc.constantFrom('cpu', 'memory'), counts, units, (resource, count, unit) => {
+    expect(readUsage(resource, `${count}${unit}`)).toBe(Number(parseAmount(resource, `${count}${unit}`)));
+  });
+  await fc.assert(property, { seed: 1, numRuns: 1000 });
 });

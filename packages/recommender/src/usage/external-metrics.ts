@@ -1,11 +1,11 @@
 import { hasFinished } from '@vpa/core/pod';
-import { RESOURCES, type Resource } from '@vpa/core/quantity';
+import { readUsage, RESOURCES, type Resource } from '@vpa/core/quantity';
 import { describeError } from '@vpa/core/runtime';
 import { formatSelector, type Labels } from '@vpa/core/scope';
 import pLimit from 'p-limit';
 import type { ContainerUsage, PodUsage } from '../model/pod-usage.ts';
 import type { TrackedVpa } from '../model/tracked-vpa.ts';
-import { readAmount, readTime, type UsageSource, type UsageSourceOptions } from './usage-source.ts';
+import { readTime, type UsageSource, type UsageSourceOptions } from './usage-source.ts';
 
 const API_VERSION = 'external.metrics.k8s.io/v1beta1';
 const CONCURRENT_PODS = 10;
@@ -68,7 +68,7 @@ export function externalMetricsUsage(metrics: ExternalMetrics, options: UsageSou
       .map(({ metricLabels, timestamp, value }) => ({
         time: readTime(timestamp),
         container: metricLabels?.[metrics.containerLabel],
-        usage: { [resource]: readAmount(resource, value) },
+        usage: { [resource]: readUsage(resource, value) },
       }));
   }
 

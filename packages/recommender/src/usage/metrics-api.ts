@@ -1,8 +1,9 @@
 import type { ApiObject, ResourceList } from '@vpa/core/api';
 import type { ResourceType } from '@vpa/core/kube';
+import { readUsage } from '@vpa/core/quantity';
 import { describeError } from '@vpa/core/runtime';
 import type { PodUsage } from '../model/pod-usage.ts';
-import { readAmount, readTime, type UsageBatch, type UsageSourceOptions, type UsageSource } from './usage-source.ts';
+import { readTime, type UsageBatch, type UsageSourceOptions, type UsageSource } from './usage-source.ts';
 
 const POD_METRICS: ResourceType = { apiVersion: 'metrics.k8s.io/v1beta1', plural: 'pods' };
 
@@ -18,8 +19,8 @@ function toPodUsage({ metadata: { namespace = '', name = '' }, timestamp, contai
     time: readTime(timestamp),
     containers: (containers ?? []).map(({ name, usage }) => ({
       name,
-      cpu: readAmount('cpu', usage?.['cpu']),
-      memory: readAmount('memory', usage?.['memory']),
+      cpu: readUsage('cpu', usage?.['cpu']),
+      memory: readUsage('memory', usage?.['memory']),
     })),
   };
 }

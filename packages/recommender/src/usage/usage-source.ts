@@ -1,6 +1,4 @@
-import type { ResourceList } from '@vpa/core/api';
 import type { KubeClient } from '@vpa/core/kube';
-import { parseAmount, type Resource } from '@vpa/core/quantity';
 import type { PodUsage } from '../model/pod-usage.ts';
 import type { TrackedVpa } from '../model/tracked-vpa.ts';
 
@@ -20,13 +18,6 @@ export interface UsageBatch {
 
 /** Gives the pods' latest usage, once a pass. It never throws. */
 export type UsageSource = (vpas: readonly TrackedVpa[]) => AsyncIterable<UsageBatch>;
-
-/** Nothing for a value that is absent or negative. Throws on one that is malformed. */
-export function readAmount(resource: Resource, value: ResourceList[string] | undefined): number | undefined {
-  if (value === undefined) return undefined;
-  const amount = Number(parseAmount(resource, value));
-  return amount < 0 ? undefined : amount;
-}
 
 export function readTime(timestamp: string | undefined): number {
   const time = Date.parse(timestamp ?? '');
