@@ -12,7 +12,7 @@ await runComponent({
   configure: ({ values }) => configurationFrom(values, process.env.NAMESPACE),
   async run(context, configuration) {
     const updater = new Updater(context, configuration);
-    const pass = (timer: StepTimer) => updater.pass(timer, (plan) => withMarkingDeferred(context.caches, plan));
+    const pass = (timer: StepTimer) => withMarkingDeferred(context.caches, () => updater.pass(timer));
     await Promise.all([
       runPasses(context, { interval: configuration.settings.interval, pass }),
       updater.wakeUpWhenDue(context.clock),

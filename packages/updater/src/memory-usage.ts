@@ -1,10 +1,7 @@
 import type { Context } from '@vpa/core/component';
 import { parseAmount } from '@vpa/core/quantity';
 import pLimit from 'p-limit';
-import type { ClusterPlan } from './plan/cluster-plan.ts';
-import { cutsMemoryInPlace } from './plan/gates/shrinking.ts';
-import { actionsOf, type Plan } from './plan/workload-plan.ts';
-import type { MemoryUsage, Workload } from './plan/workload.ts';
+import type { MemoryUsage } from './plan/workload.ts';
 import { listPodMetrics } from './pod-metrics.ts';
 
 const CONCURRENT_READS = 4;
@@ -31,24 +28,11 @@ async function readNamespace(
   }
 }
 
-function needsUsage(plan: Plan): boolean {
-  return actionsOf(plan).some(cutsMemoryInPlace);
-}
-
-/** Plans, and if the plan cuts a memory limit in place, plans again with what the containers of that namespace use. */
-export async function planWithUsage(
-  workloads: readonly Workload[],
-  plan: (workloads: readonly Workload[]) => ClusterPlan | Promise<ClusterPlan>,
+/** By namespace: what its containers use, or nothing if that cannot be read. */
+export async function readMemoryUsage(
+  namespaces: Iterable<string>,
   dependencies: UsageDependencies,
-): Promise<ClusterPlan> {
-  const first = await plan(workloads);
-  const namespaces = new Set(first.plans.filter(needsUsage).map(({ assessment }) => assessment.workload.vpa.namespace));
-  if (namespaces.size === 0) return first;
-  const usage = new Map(
-    await pLimit(CONCURRENT_READS).map(
-      namespaces,
-      async (namespace) => [namespace, await readNamespace(namespace, dependencies)] as const,
-    ),
-  );
-  return plan(workloads.map((workload) => ({ ...workload, memoryUsage: usage.get(workload.vpa.namespace) })));
+): Promise<Map<string, MemoryUsage | undefined>> {
+  const read = async (namespace: string) => [namespace, await readNamespace(namespace, dependencies)] as const;
+  return new Map(await pLimit(CONCURRENT_READS).map(namespaces, read));
 }

@@ -1,12 +1,11 @@
 // The updater's decision code, for the kubectl plugin.
 export { readAdmissionLease } from './admission-lease.ts';
 export { configurationFrom } from './configuration.ts';
-export { planWithUsage } from './memory-usage.ts';
 export type { Assessment } from './plan/assessment.ts';
 export { whyUpdatesAreOff } from './plan/candidates/candidates.ts';
 export { PredictionCache } from './plan/candidates/prediction-cache.ts';
 export { describeChanges } from './plan/candidates/prediction.ts';
-export { planCluster, type ClusterPlan } from './plan/cluster-plan.ts';
+export type { ClusterPlan } from './plan/cluster-plan.ts';
 export { CAUSES, isAction, type Decision, type Wait } from './plan/decision.ts';
 export { waitForCoverage } from './plan/gates/webhook.ts';
 export { isSizedByUs } from './plan/health/blame.ts';
@@ -14,6 +13,7 @@ export { describeFailure, failureOf, stableAt } from './plan/health/failure.ts';
 export { findLastingWait, type Setup } from './plan/lasting-wait.ts';
 export type { Settings } from './plan/settings.ts';
 export type { Workload } from './plan/workload.ts';
+export { Planner } from './planner.ts';
 export type { BudgetRecord } from './records/budget.ts';
 export type { Controller } from './records/controller.ts';
 export { Snapshots } from './snapshot.ts';

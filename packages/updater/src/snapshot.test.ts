@@ -4,12 +4,11 @@ import { checkPod, matchesSelector } from '@vpa/core/scope';
 import { aRecommendation, aScope, aVpa, FakeClock, labelSets, podFacts, scopes } from '@vpa/core/testing';
 import { buildWebhookConfiguration } from '@vpa/core/webhook-config';
 import * as fc from 'fast-check';
-import { planCluster } from './plan/cluster-plan.ts';
 import { isAction } from './plan/decision.ts';
 import { Snapshots } from './snapshot.ts';
 import { watchSources } from './sources.ts';
 import { PodLog } from './state/pod-log.ts';
-import { NOW, settingsWith } from './testing/index.ts';
+import { NOW, planCluster, settingsWith } from './testing/index.ts';
 import { aPod, aPodSpec, HOUR } from './testing/pods.ts';
 import { planFor, stateAfter } from './testing/workloads.ts';
 

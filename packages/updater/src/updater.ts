@@ -1,5 +1,5 @@
 import type { Context, StepTimer } from '@vpa/core/component';
-import { mapWithPauses, type Clock } from '@vpa/core/runtime';
+import type { Clock } from '@vpa/core/runtime';
 import { perform, prepare } from './act/actuator.ts';
 import { isStillNeeded } from './act/live-read.ts';
 import { RateLimits } from './act/rate-limits.ts';
@@ -11,12 +11,12 @@ import type { Configuration } from './configuration.ts';
 import { Grower } from './growth/grower.ts';
 import { GrowthPoller } from './growth/poller.ts';
 import { HistoryStore } from './history/store.ts';
-import { planWithUsage } from './memory-usage.ts';
 import { PredictionCache } from './plan/candidates/prediction-cache.ts';
-import { planAssessed, tryToAssess, type ClusterPlan } from './plan/cluster-plan.ts';
+import type { ClusterPlan } from './plan/cluster-plan.ts';
 import { restores, type Action } from './plan/decision.ts';
 import { actionsOf, type Plan } from './plan/workload-plan.ts';
 import type { Workload } from './plan/workload.ts';
+import { Planner } from './planner.ts';
 import { Reporter } from './report/reporter.ts';
 import { Snapshots } from './snapshot.ts';
 import { watchSources, type Sources } from './sources.ts';
@@ -45,6 +45,7 @@ export class Updater {
   readonly #dependencies: UpdaterDependencies;
   readonly #configuration: Configuration;
   readonly #tools: Tools;
+  readonly #planner: Planner;
   readonly #scheduler: Scheduler;
   readonly #growthPoller: GrowthPoller;
   readonly #podLog = new PodLog();
@@ -88,15 +89,12 @@ export class Updater {
       prepare: (action) => prepare(action, { ...dependencies, podLog }),
       perform: (action, assessment) => perform(action, assessment, { ...dependencies, podLog }),
     };
+    this.#planner = new Planner(dependencies, configuration.settings, this.#tools.predictions);
     this.#scheduler = new Scheduler(dependencies, this.#tools);
     this.#growthPoller = this.#createGrowthPoller(sources);
   }
 
-  /** `aroundPlanning` runs the part of the pass that makes the most garbage. */
-  async pass(
-    timer: StepTimer,
-    aroundPlanning = (plan: () => Promise<ClusterPlan>): Promise<ClusterPlan> => plan(),
-  ): Promise<'skipped' | undefined> {
+  async pass(timer: StepTimer): Promise<'skipped' | undefined> {
     const { settings, dryRun } = this.#configuration;
     const { reporter, wakeUps } = this.#tools;
     const nextPassAt = this.#dependencies.clock.monotonic() + settings.interval;
@@ -108,7 +106,7 @@ export class Updater {
     reporter.skipping(obstacle);
     if (obstacle) return 'skipped';
 
-    const plan = await aroundPlanning(() => this.#planPass(timer));
+    const plan = await this.#planPass(timer);
     const tasks = tasksOf(plan.plans, this.#tools);
     if (dryRun) {
       for (const task of tasks) if (task.actions.length > 0) this.#scheduler.noteTurn(task);
@@ -158,7 +156,7 @@ export class Updater {
     workloads.sort(this.#scheduler.longestWaitingFirst);
     timer.step('ListVPAs');
 
-    const plan = await planWithUsage(workloads, this.#plan, this.#dependencies);
+    const plan = await this.#planner.plan(workloads);
     reporter.planned(plan);
     timer.step('FilterPods');
     return plan;
@@ -171,7 +169,7 @@ export class Updater {
       dryRun: this.#configuration.dryRun,
       snapshots,
       scheduler: this.#scheduler,
-      plan: this.#plan,
+      planner: this.#planner,
       isInTouch: () => !signal.aborted && caches.stale().length === 0,
       mayDisrupt: () => this.#mayActBetweenPasses(),
     });
@@ -191,21 +189,11 @@ export class Updater {
     // The other workloads matter only for the room that they are owed in a quota.
     const workloads = await snapshots.ofNamespace(namespace);
     const relevant = workloads.filter((workload) => isDue(workload) || workload.constraints.quotas.length > 0);
-    const planned = await planWithUsage(relevant, this.#plan, this.#dependencies);
+    const planned = await this.#planner.plan(relevant);
     const plans = planned.plans.filter(({ assessment }) => isDue(assessment.workload));
     for (const plan of plans) wakeUps.planned(plan);
     await this.#scheduler.carryOut(tasksOf(plans, this.#tools, isUrgent), this.#dependencies.clock.monotonic());
   }
-
-  readonly #plan = async (workloads: readonly Workload[]) => {
-    const { settings } = this.#configuration;
-    const { predictorFor } = this.#tools.predictions;
-    const now = this.#tools.now();
-    const assessed = await mapWithPauses(workloads, (workload) =>
-      tryToAssess({ workload, settings, now }, predictorFor),
-    );
-    return planAssessed(assessed, settings, now);
-  };
 
   async #readLease(): Promise<void> {
     const { settings, admissionLease } = this.#configuration;

@@ -11,7 +11,10 @@ const HOUR = 3_600_000;
 const GUARANTEED = { request: 1000 * MI, limit: 1000 * MI };
 
 const samples = (amounts: number[], interval = 15_000) =>
-  amounts.reduce<RecentUsage>((recent, amount, index) => withSample(recent, { time: index * interval, amount }), []);
+  amounts.reduce<RecentUsage>(
+    (recent, amount, index) => withSample('memory', recent, { time: index * interval, amount }),
+    [],
+  );
 const memoryNeed = (mebibytes: number[], interval?: number) =>
   findNeed(
     'memory',
@@ -68,7 +71,7 @@ describe('memory', () => {
       let recent: RecentUsage = [];
       for (let second = 0; second < 1200; second += interval) {
         expect(usageAt(second + delay)).toBeLessThan(size.limit ?? 0);
-        recent = withSample(recent, { time: second * 1000, amount: usageAt(second) });
+        recent = withSample('memory', recent, { time: second * 1000, amount: usageAt(second) });
         size = findNeed('memory', recent, size)?.wanted ?? size;
       }
       expect(size.limit).toBeLessThan(2 * usageAt(1200));

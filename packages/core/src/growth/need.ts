@@ -37,22 +37,27 @@ const CLIMBS_TO_LIMIT = 2;
 /** The new limit has room for this many. */
 const CLIMBS_OF_ROOM = 4;
 
-/** Keeps what `findNeed` reads: the samples of the last 45 seconds, and at least two. */
-export function withSample(recent: RecentUsage, sample: UsageSample): RecentUsage {
-  if (recent.at(-1)?.time === sample.time) return recent;
-  const earlier = recent.filter(({ time }) => time < sample.time);
-  return [
-    ...earlier.filter(({ time }, index) => sample.time - time <= CLIMB_WINDOW || index === earlier.length - 1),
-    sample,
-  ];
+/**
+ * Keeps what `findNeed` reads: the latest sample, and for memory those that a later climb may be measured from. They are
+ * the last one and those of the last 45 seconds, unless usage has been as low since.
+ */
+export function withSample(resource: Resource, recent: RecentUsage, sample: UsageSample): RecentUsage {
+  const last = recent.at(-1);
+  if (last?.time === sample.time) return recent;
+  if (resource === 'cpu') return [sample];
+  const isKept = (earlier: UsageSample): boolean =>
+    earlier.amount < sample.amount &&
+    earlier.time < sample.time &&
+    (earlier === last || sample.time - earlier.time <= CLIMB_WINDOW);
+  // Unlike a spread, `concat` leaves no spare room in an array that is kept for every container.
+  return recent.filter(isKept).concat(sample);
 }
 
 /** It is not divided by the time between samples, so two noisy samples a second apart make no steep climb. */
 function climbOf(recent: RecentUsage, latest: UsageSample): number {
-  const climbs = recent.map(
-    ({ time, amount }) => (latest.amount - amount) * Math.min(CLIMB_WINDOW / (latest.time - time), 1),
-  );
-  return Math.max(...climbs);
+  const since = ({ time, amount }: UsageSample): number =>
+    (latest.amount - amount) * Math.min(CLIMB_WINDOW / (latest.time - time), 1);
+  return recent.reduce((steepest, sample) => Math.max(steepest, since(sample)), 0);
 }
 
 export function isAtLimit(usage: number, limit: number): boolean {

@@ -68,16 +68,22 @@ export function widenYoungGeneration(caches: Pick<Caches, 'objectCount'>): void 
   setFlagsFromString('--semi-space-growth-factor=1');
 }
 
+/** V8 may not collect at all while marking is deferred, and a pass can go on for a minute. */
+const LONGEST_DEFERRAL = 1000;
+
 /**
- * Keeps V8 from beginning a full collection in steps while `work` makes much garbage, since all of that would outlive
- * the collection and raise the peak of memory. It is for short work only: V8 may not collect at all in the meantime.
+ * Keeps V8 from beginning a full collection in steps while `work` begins with much garbage, since all of that would
+ * outlive the collection and raise the peak of memory.
  */
 export async function withMarkingDeferred<T>(caches: Pick<Caches, 'objectCount'>, work: () => Promise<T>): Promise<T> {
   if (caches.objectCount() < MANY_OBJECTS) return work();
+  const resume = (): void => setFlagsFromString('--incremental-marking');
   setFlagsFromString('--no-incremental-marking');
+  const timer = setTimeout(resume, LONGEST_DEFERRAL);
   try {
     return await work();
   } finally {
-    setFlagsFromString('--incremental-marking');
+    clearTimeout(timer);
+    resume();
   }
 }

@@ -29,7 +29,7 @@ export class ReplayedGrowth {
   /** The size after this sample. It is `size` itself if nothing grows. */
   after(sample: { pod: string; time: number; amount: number }, size: Amounts, ordinary: Amounts): Amounts {
     const { pod, time, amount } = sample;
-    const recent = withSample(this.#recentByPod.get(pod) ?? [], sample);
+    const recent = withSample(this.#resource, this.#recentByPod.get(pod) ?? [], sample);
     this.#recentByPod.set(pod, recent);
     if (this.#surge && time < keptUntil(this.#surge) && stillNeedsGrowth(amount, size, ordinary.request)) {
       this.#surge = { ...this.#surge, neededAt: time };

@@ -4,8 +4,7 @@ import { matchesSelector } from '@vpa/core/scope';
 import { maySelectOthersPods, targetKey } from '@vpa/core/targets';
 import {
   configurationFrom,
-  planCluster,
-  planWithUsage,
+  Planner,
   PodLog,
   PredictionCache,
   Snapshots,
@@ -56,9 +55,7 @@ export async function previewPass(listing: Listing, updater: Updater): Promise<P
   const snapshots = new Snapshots(sources, { states: new StateStore(dependencies), podLog: new PodLog() });
   await listing.fill();
   const workloads = (await snapshots.ofCluster()).sort((a, b) => lastDisruptionOf(a) - lastDisruptionOf(b));
-  const { predictorFor } = new PredictionCache();
-  const planFor = (some: readonly Workload[]) => planCluster(some, settings, dependencies.clock.now(), predictorFor);
-  const plan = await planWithUsage(workloads, planFor, dependencies);
+  const plan = await new Planner(dependencies, settings, new PredictionCache()).plan(workloads);
   const plans = new Map(plan.plans.map((each) => [each.assessment.workload.vpa.uid, each]));
   return { listing, sources, settings, plan, plans, podsByOwner: await groupByOwner(sources) };
 }

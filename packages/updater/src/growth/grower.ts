@@ -3,10 +3,11 @@ import type { Scheduler } from '../act/scheduler.ts';
 import type { Task } from '../act/turn.ts';
 import { changeToStore } from '../plan/assessment.ts';
 import { describeChanges } from '../plan/candidates/prediction.ts';
-import type { ClusterPlan } from '../plan/cluster-plan.ts';
 import { disrupts, growsAtOnce } from '../plan/decision.ts';
+import { mayCallForGrowth } from '../plan/growth/needs.ts';
 import { actionsOf, type Plan } from '../plan/workload-plan.ts';
 import type { Workload } from '../plan/workload.ts';
+import type { Planner } from '../planner.ts';
 import { eventsForWaits } from '../report/events.ts';
 import { warningOn } from '../report/involved-objects.ts';
 import type { Snapshots } from '../snapshot.ts';
@@ -17,7 +18,7 @@ export interface GrowerTools {
   readonly dryRun: boolean;
   readonly snapshots: Snapshots;
   readonly scheduler: Scheduler;
-  plan(workloads: readonly Workload[]): Promise<ClusterPlan>;
+  readonly planner: Planner;
   /** Whether the caches are up to date. That is all that a growth without a restart needs. */
   isInTouch(): boolean;
   /** Whether the webhook is known to be up as well. */
@@ -39,7 +40,7 @@ export class Grower {
   async grow(namespace: string, workloads: readonly Workload[]): Promise<void> {
     const { clock } = this.#dependencies;
     const { scheduler, dryRun } = this.#tools;
-    const plans = await this.#plan(namespace, workloads);
+    const plans = await this.#plan(namespace, workloads.filter(mayCallForGrowth));
     this.#log(namespace, plans);
     if (dryRun) return;
     for (const plan of plans) this.#recordEvents(plan);
@@ -56,13 +57,13 @@ export class Grower {
 
   /** The namespace's other workloads matter only for the room that their evicted pods are owed in a quota. */
   async #plan(namespace: string, workloads: readonly Workload[]): Promise<readonly Plan[]> {
-    const { plans } = await this.#tools.plan(workloads);
+    const { plans } = await this.#tools.planner.plan(workloads);
     const needsQuota = (plan: Plan) =>
       plan.assessment.workload.constraints.quotas.length > 0 && actionsOf(plan).length > 0;
     if (!plans.some(needsQuota)) return plans;
     const own = new Set(workloads.map(({ vpa }) => vpa.uid));
     const others = (await this.#tools.snapshots.ofNamespace(namespace)).filter(({ vpa }) => !own.has(vpa.uid));
-    const together = await this.#tools.plan([...workloads, ...others]);
+    const together = await this.#tools.planner.plan([...workloads, ...others]);
     return together.plans.filter(({ assessment }) => assessment.growth);
   }
 

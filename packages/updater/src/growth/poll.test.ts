@@ -28,8 +28,7 @@ describe('a poll', () => {
   const amountsAfter = (...polls) =>
     polls
       .reduce((usage, poll) => withPoll(usage, pods, poll), new Map())
-      .get('a')
-      ?.get('app')
+      .get('a')?.[0]
       .memory.map(({ amount }) => amount);
 
   it('adds a sample once, however often it is served', () => {

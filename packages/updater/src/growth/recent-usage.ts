@@ -1,5 +1,6 @@
 import { withSample, type RecentUsage } from '@vpa/core/growth';
-import { isBeyondAnyMachine, parseAmount, type Resource } from '@vpa/core/quantity';
+import { named } from '@vpa/core/pod';
+import { isBeyondAnyMachine, readUsage, type Resource } from '@vpa/core/quantity';
 import type { PodUsage } from '../plan/workload.ts';
 import type { PodMetrics } from '../pod-metrics.ts';
 import type { ManagedPod } from '../records/pod.ts';
@@ -11,10 +12,11 @@ function withValue(
   time: number,
   value: string | number | undefined,
 ): RecentUsage {
-  if (value === undefined || recent.at(-1)?.time === time) return recent;
+  if (recent.at(-1)?.time === time) return recent;
   try {
-    const amount = Number(parseAmount(resource, value));
-    return amount >= 0 && !isBeyondAnyMachine(resource, amount) ? withSample(recent, { time, amount }) : recent;
+    const amount = readUsage(resource, value);
+    if (amount === undefined || isBeyondAnyMachine(resource, amount)) return recent;
+    return withSample(resource, recent, { time, amount });
   } catch {
     return recent;
   }
@@ -23,13 +25,14 @@ function withValue(
 function withReading(before: PodUsage | undefined, { timestamp = '', containers }: PodMetrics): PodUsage | undefined {
   const time = Date.parse(timestamp);
   if (Number.isNaN(time)) return before;
-  return new Map(
-    (containers ?? []).map(({ name, usage }) => {
-      const of = (resource: Resource) =>
-        withValue(before?.get(name)?.[resource] ?? [], resource, time, usage?.[resource]);
-      return [name, { cpu: of('cpu'), memory: of('memory') }];
-    }),
-  );
+  return (containers ?? []).map(({ name, usage }) => {
+    const earlier = before && named(before, name);
+    return {
+      name,
+      cpu: withValue(earlier?.cpu ?? [], 'cpu', time, usage?.['cpu']),
+      memory: withValue(earlier?.memory ?? [], 'memory', time, usage?.['memory']),
+    };
+  });
 }
 
 /** The recent usage of these pods after a poll, by their UID. A pod that the poll lacks is forgotten. */

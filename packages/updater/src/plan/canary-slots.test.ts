@@ -8,10 +8,10 @@ import {
   ON_TRUST,
   outcomesOf,
   planFor,
+  planCluster,
   settingsWith,
   stateAfter,
 } from '../testing/index.ts';
-import { planCluster } from './cluster-plan.ts';
 
 const failed = { backoff: { reason: 'ReplacementUnchanged', failures: 1, since: NOW, until: NOW + 10 * MINUTE } };
 

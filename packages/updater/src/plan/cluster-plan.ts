@@ -1,7 +1,7 @@
 import { inTurns } from '@vpa/core/runtime';
 import { assessWorkload, type Assessment } from './assessment.ts';
 import { canarySlotsOf, findSlotObstacle, withSlotTaken } from './canary-slots.ts';
-import { predictorFor, type PredictorFactory } from './candidates/predictor.ts';
+import type { PredictorFactory } from './candidates/predictor.ts';
 import { isAction, replaces } from './decision.ts';
 import { emptyLedger, forNextWorkload, withOwedReplacements, type Ledger } from './ledger.ts';
 import { followsCanary } from './progress/phase.ts';
@@ -31,7 +31,6 @@ function startsCanary({ decisions, assessment }: Plan): boolean {
   return decisions.filter(isAction).some((action) => replaces(action) && !followsCanary(action.pod, assessment));
 }
 
-/** Most of a plan's cost is here, so a large cluster is assessed with pauses between its workloads. */
 export function tryToAssess(observation: Observation, predictorOf: PredictorFactory): Assessment | Failure {
   try {
     return assessWorkload(observation, predictorOf);
@@ -82,15 +81,4 @@ export function planAssessed(
   return settings.verifyAdmission
     ? { paused: slots.cluster.paused, pausedNamespaces, plans, failures }
     : { paused: false, pausedNamespaces: [], plans, failures };
-}
-
-/** Plans every workload in one go. */
-export function planCluster(
-  workloads: readonly Workload[],
-  settings: Settings,
-  now: number,
-  predictorOf: PredictorFactory = predictorFor,
-): ClusterPlan {
-  const assessed = workloads.map((workload) => tryToAssess({ workload, settings, now }, predictorOf));
-  return planAssessed(assessed, settings, now);
 }

@@ -17,8 +17,8 @@ import type { Settings } from './settings.ts';
 /** Bytes in use, by the name of the pod and then of the container. */
 export type MemoryUsage = ReadonlyMap<string, ReadonlyMap<string, bigint>>;
 
-/** By the name of the container. */
-export type PodUsage = ReadonlyMap<string, Readonly<Record<Resource, RecentUsage>>>;
+/** One entry for each container. */
+export type PodUsage = readonly ({ readonly name: string } & Readonly<Record<Resource, RecentUsage>>)[];
 
 /** What fast growth is planned from. */
 interface Live {

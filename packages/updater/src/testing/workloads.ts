@@ -4,7 +4,8 @@ import { parseFlags } from '@vpa/core/runtime';
 import { toWorkloadRecord, type WorkloadKind } from '@vpa/core/targets';
 import { aRecommendation, aVpaRecord, someConstraints } from '@vpa/core/testing';
 import { flags } from '../flags.ts';
-import { planCluster } from '../plan/cluster-plan.ts';
+import { predictorFor } from '../plan/candidates/predictor.ts';
+import { planAssessed, tryToAssess, type ClusterPlan } from '../plan/cluster-plan.ts';
 import { isAction } from '../plan/decision.ts';
 import { beforeActing } from '../plan/progress/transitions.ts';
 import { settingsFrom, type Settings } from '../plan/settings.ts';
@@ -116,6 +117,11 @@ export function aBudget(minAvailable: number, healthy: number, spec: RawBudget['
 
 export function settingsWith(...args: string[]): Settings {
   return settingsFrom(parseFlags(flags, args).values);
+}
+
+export function planCluster(workloads: readonly Workload[], settings: Settings, now: number): ClusterPlan {
+  const assessed = workloads.map((workload) => tryToAssess({ workload, settings, now }, predictorFor));
+  return planAssessed(assessed, settings, now);
 }
 
 export interface PlanOverrides extends WorkloadOverrides {

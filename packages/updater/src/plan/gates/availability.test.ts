@@ -1,8 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { ON_TRUST } from '../../testing/index.ts';
 import { NOW } from '../../testing/pods.ts';
-import { aBudget, aWorkload, decide, outcomesOf, settingsWith } from '../../testing/workloads.ts';
-import { planCluster } from '../cluster-plan.ts';
+import { aBudget, aWorkload, decide, outcomesOf, planCluster, settingsWith } from '../../testing/workloads.ts';
 
 const times = (count, pod = {}) => Array.from({ length: count }, () => pod);
 const outcomes = ({ flags = [], ...overrides }) => decide({ flags: [ON_TRUST, ...flags], ...overrides });

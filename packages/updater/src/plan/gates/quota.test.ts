@@ -1,7 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { HOUR, NOW } from '../../testing/pods.ts';
-import { aWorkload, outcomesOf, planFor, settingsWith, stateAfter } from '../../testing/workloads.ts';
-import { planCluster } from '../cluster-plan.ts';
+import { aWorkload, outcomesOf, planFor, planCluster, settingsWith, stateAfter } from '../../testing/workloads.ts';
 
 const NO_SURGE = { strategy: { type: 'Recreate' } };
 const IN_PLACE = { updateMode: 'InPlaceOrRecreate', minReplicas: 1 };

@@ -1,6 +1,6 @@
 import { forContainer, type ContainerRecommendation, type LimitRule, type VpaRecord } from '@vpa/core/api';
 import type { Amounts } from '@vpa/core/growth';
-import { named, sizeOf, unlessZero, type PodResources } from '@vpa/core/pod';
+import { named, sizeOf, unlessZero, type PodResources, type Requirements } from '@vpa/core/pod';
 import { fromAmount, RESOURCES, toAmount, type Quantity, type Resource } from '@vpa/core/quantity';
 
 /** What fast growth asks sizing for, for one resource of one container. */
@@ -13,13 +13,26 @@ export interface Goal {
   readonly mostLimit?: number;
 }
 
-export function amountsIn(pod: PodResources, container: string, resource: Resource): Amounts {
-  const { requests, limits } = sizeOf(named(pod.containers, container), resource);
+function parseAmounts(container: Requirements | undefined, resource: Resource): Amounts {
+  const { requests, limits } = sizeOf(container, resource);
   const limit = unlessZero(limits);
   return {
     request: requests ? Number(toAmount(resource, requests)) : 0,
     limit: limit && Number(toAmount(resource, limit)),
   };
+}
+
+/** Every poll asks again, and replicas share their containers' records. */
+const parsed = { cpu: new WeakMap<Requirements, Amounts>(), memory: new WeakMap<Requirements, Amounts>() };
+
+export function amountsIn(pod: PodResources, name: string, resource: Resource): Amounts {
+  const container = named(pod.containers, name);
+  let amounts = container && parsed[resource].get(container);
+  if (!amounts) {
+    amounts = parseAmounts(container, resource);
+    if (container) parsed[resource].set(container, amounts);
+  }
+  return amounts;
 }
 
 function toQuantity(resource: Resource, amount: number | undefined): Quantity | undefined {

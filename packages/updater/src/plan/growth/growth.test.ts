@@ -2,11 +2,11 @@ import { describe, expect, it } from '@jest/globals';
 import { parseAmount, RESOURCES } from '@vpa/core/quantity';
 import { toHpaRecord } from '@vpa/core/targets';
 import * as fc from 'fast-check';
-import { aWorkload, HOUR, MINUTE, NOW, outcomesOf, settingsWith } from '../../testing/index.ts';
+import { aWorkload, HOUR, MINUTE, NOW, outcomesOf, planCluster, settingsWith } from '../../testing/index.ts';
 import { changeToStore } from '../assessment.ts';
 import { describeChanges, lowers } from '../candidates/prediction.ts';
-import { planCluster } from '../cluster-plan.ts';
 import { actionsOf } from '../workload-plan.ts';
+import { mayCallForGrowth } from './needs.ts';
 
 const MI = 2 ** 20;
 const SIZE = { cpu: '100m', memory: '100Mi' };
@@ -49,10 +49,15 @@ function plan({
     usage[resource] ? [{ time: NOW, amount: Number(parseAmount(resource, usage[resource])) }] : [];
   const live = usage && {
     hpas,
-    usage: new Map([['a', new Map([['app', { cpu: recent('cpu'), memory: recent('memory') }]])]]),
+    usage: new Map([['a', [{ name: 'app', cpu: recent('cpu'), memory: recent('memory') }]]]),
   };
-  const { plans, failures } = planCluster([{ ...workload, growth, live }], settingsWith(), NOW);
+  const polled = { ...workload, growth, live };
+  const { plans, failures } = planCluster([polled], settingsWith(), NOW);
   expect(failures).toEqual([]);
+  // The updater does not plan such a workload at all.
+  if (live && !mayCallForGrowth(polled)) {
+    expect(plans[0].assessment.growth).toEqual({ candidates: [], limited: [], renewed: [] });
+  }
   return plans[0];
 }
 
@@ -68,6 +73,11 @@ const withMemory = (memory, overrides = {}) => ({
 });
 const policy = (fields) => ({
   vpaSpec: { resourcePolicy: { containerPolicies: [{ containerName: '*', ...fields }] } },
+});
+
+it('a poll plans nothing for a workload whose pods have enough', () => {
+  const { workload } = plan({ usage: { cpu: '90m', memory: '90Mi' } }).assessment;
+  expect(mayCallForGrowth(workload)).toBe(false);
 });
 
 describe('a growth', () => {

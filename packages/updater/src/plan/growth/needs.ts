@@ -1,11 +1,11 @@
 import { policyFor } from '@vpa/core/api';
 import { findNeed, type Amounts, type Need, type RecentUsage } from '@vpa/core/growth';
 import type { PodResources } from '@vpa/core/pod';
-import type { Resource } from '@vpa/core/quantity';
+import { RESOURCES, type Resource } from '@vpa/core/quantity';
 import { measuresRequest } from '@vpa/core/targets';
 import type { ManagedPod } from '../../records/pod.ts';
 import { boostedContainers } from '../candidates/boost.ts';
-import type { Observation } from '../workload.ts';
+import type { Observation, Workload } from '../workload.ts';
 import { amountsIn } from './goal.ts';
 
 /** One resource of one container that fast growth looks after. */
@@ -34,9 +34,24 @@ export function presentSize(pod: ManagedPod): PodResources {
   return lacksRoom(pod) || pod.resize === 'Error' ? pod.actual : pod.spec;
 }
 
+/** False only if a plan would find no pod to grow and no growth to keep. Most polls end here, for a fraction of its cost. */
+export function mayCallForGrowth({ pods, live }: Workload): boolean {
+  return pods.some((pod) => {
+    if (pod.resized?.grown) return true;
+    return live?.usage
+      .get(pod.uid)
+      ?.some((usage) =>
+        RESOURCES.some((resource) =>
+          findNeed(resource, usage[resource], amountsIn(presentSize(pod), usage.name, resource)),
+        ),
+      );
+  });
+}
+
 export function readingsOf(pod: ManagedPod, { workload: { vpa, live }, settings }: Observation): Reading[] {
   const boosted = boostedContainers(pod, vpa, settings.gates);
-  return [...(live?.usage.get(pod.uid) ?? [])].flatMap(([container, usage]) => {
+  return (live?.usage.get(pod.uid) ?? []).flatMap((usage) => {
+    const container = usage.name;
     const { mode, controlledResources } = policyFor(vpa, container);
     // The end of a boost would take a growth of CPU away again.
     const resources = controlledResources.filter((resource) => resource !== 'cpu' || !boosted.includes(container));
