@@ -45,6 +45,19 @@ describe('the replacement of a pod whose resize is stuck in the cache', () => {
   });
 });
 
+it('a resize that replaces a pending one is called off if the kubelet has applied that since', async () => {
+  const updatePolicy = { updateMode: 'InPlace', minReplicas: 1 };
+  const flags = ['--feature-gates=InPlace=true'];
+  const [action] = planFor({ pods: [STUCK], target: { cpu: '300m' }, updatePolicy, flags }).decisions;
+  const isNeededAt = (live) =>
+    isStillNeeded(
+      action,
+      serving(() => [aPod('a', 'Deployment', live)]),
+    );
+  expect(action.action).toBe('resize');
+  expect([await isNeededAt(STUCK), await isNeededAt(RESIZED)]).toEqual([true, false]);
+});
+
 describe('the eviction of a pod that is not Ready in the cache', () => {
   const down = { state: 'Unready' };
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Context } from '@vpa/core/component';
 import { PODS } from '@vpa/core/kube';
 import { Interner, type Pod } from '@vpa/core/pod';
-import { disrupts, replaces, type Action } from '../plan/decision.ts';
+import { disrupts, type Action } from '../plan/decision.ts';
 import { shrinks } from '../plan/progress/canary.ts';
 import { toManagedPod, type ManagedPod } from '../records/pod.ts';
 
@@ -20,7 +20,7 @@ async function readLive(
 
 /** The kubelet can apply a stuck resize at any moment. */
 function givesUpOnResize(action: Action): boolean {
-  return replaces(action) && action.pod.resize !== undefined;
+  return action.pod.resize !== undefined;
 }
 
 /** A pod that is down skips the canary and the tolerance, and a container restarts within seconds. */
