@@ -64,6 +64,13 @@ describe('a pod that was rolled back in place', () => {
     expect(outcomesOf(planShrinking({ pods, updatePolicy, now: NOW + 5 * MINUTE })).a).toBe('resize');
   });
 
+  it('is replaced by the canary, if it crashes on until a smaller size is due', () => {
+    const now = NOW + 5 * MINUTE;
+    const plan = planShrinking({ pods: [{ ...crashingAt(1000, 'Error', now), annotations }, old], updatePolicy, now });
+    expect(actionsOf(plan)).toMatchObject([{ action: 'evict', reason: 'ResizeNotApplied' }]);
+    expect(storedAfter(plan).state.canary).toMatchObject({ at: now, passed: false });
+  });
+
   it('is said to fail at the good size too, if it stays unready', () => {
     const { sizes } = storedAfter(planShrinking({ pods: [sizedTo(300, { state: 'Unready' }), old], updatePolicy }));
     const pods = [{ ...restored, state: 'Unready' }, old];

@@ -72,6 +72,21 @@ export function isCanary(action: Action, { settings, state }: { settings: Settin
   return needsCanary(action, settings) && !isCoveredBy(state.canary, action);
 }
 
+/** A pod whose resize was not applied is replaced without waiting, but a smaller replacement is still the first to try its size. */
+export function findCanary(
+  actions: readonly Action[],
+  subject: { settings: Settings; state: State },
+): Action | undefined {
+  const { settings, state } = subject;
+  const standsIn = (action: Action): boolean =>
+    action.reason === 'ResizeNotApplied' &&
+    action.action === 'evict' &&
+    shrinks(action) &&
+    !isCoveredBy(state.canary, action);
+  const mayStandIn = settings.verifyAdmission && state.canary?.passed !== false;
+  return actions.find((action) => isCanary(action, subject)) ?? (mayStandIn ? actions.find(standsIn) : undefined);
+}
+
 export function toCanary(action: Action, { workload, now }: Subject): Canary {
   return {
     at: now,
