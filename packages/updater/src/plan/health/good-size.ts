@@ -1,11 +1,11 @@
 import type { VpaRecord } from '@vpa/core/api';
 import type { ContainerResources } from '@vpa/core/pod';
-import { largestOf, podSizeOf, type PodSize } from '@vpa/core/rollback';
+import { cutsFrom, largestOf, podSizeOf, type PodSize, type Rollback } from '@vpa/core/rollback';
 import { withDefaults } from '@vpa/core/sizing';
 import type { Controller } from '../../records/controller.ts';
 import type { ManagedPod } from '../../records/pod.ts';
 import { templateOf, type Observation, type Workload } from '../workload.ts';
-import { failureOf, isSizeInDoubt, sizedAt, stableAt } from './failure.ts';
+import { failureOf, isSizeInDoubt, sizedAt, stableAt, terminationsAtSize } from './failure.ts';
 
 /** The pods that were made from the target's present resources. The others say nothing about those. */
 export function podsOfTemplate({ pods, controllers, target }: Workload): readonly ManagedPod[] {
@@ -45,16 +45,26 @@ function provesItsSize(pod: ManagedPod, { settings, now }: Observation): boolean
   return pod.owner.kind === 'Job' ? pod.phase === 'Succeeded' : now >= stableAt(pod, settings);
 }
 
+/** In mode Initial such a pod stays, and a long run between two of its crashes does not make its size good. */
+function wasRolledBack(pod: ManagedPod, rollback: Rollback | undefined): boolean {
+  if (!rollback || sizedAt(pod) >= rollback.since || terminationsAtSize(pod).length === 0) return false;
+  return cutsFrom(rollback.floor, pod.actual).length > 0;
+}
+
 /**
  * The size to go back to when a smaller one fails. It rises to the largest pod that works. It falls, to that same
  * size, only once some pod has started at its size and stayed Ready for the canary period. `isNewSize` says
  * whether we have sized a pod since the template's resources changed.
  */
-export function goodSizeOf(recorded: PodSize, isNewSize: (pod: ManagedPod) => boolean, subject: Observation): PodSize {
+export function goodSizeOf(
+  { good: recorded, rollback }: { good: PodSize; rollback?: Rollback },
+  isNewSize: (pod: ManagedPod) => boolean,
+  subject: Observation,
+): PodSize {
   const { workload } = subject;
   // In a rollout of a StatefulSet or DaemonSet, pods of two templates have one controller. A partition can make that last.
   const isRolling = workload.target.details?.rollout?.rolling;
   const working = podsOfTemplate(workload).filter((pod) => (!isRolling || isNewSize(pod)) && works(pod, subject));
-  const isProven = !isRolling && working.some((pod) => provesItsSize(pod, subject));
+  const isProven = !isRolling && working.some((pod) => provesItsSize(pod, subject) && !wasRolledBack(pod, rollback));
   return largestOf([...(isProven ? [] : [recorded]), ...sizesOf(working, workload.vpa)]);
 }

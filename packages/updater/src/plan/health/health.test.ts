@@ -29,6 +29,13 @@ describe('the last good size', () => {
     expect(goodSize([resized, resized])).toBe('1000Mi');
   });
 
+  it('does not fall for a pod that stayed through a rollback, however long it runs between two failures', () => {
+    const updatePolicy = { updateMode: 'Initial' };
+    const { sizes } = storedAfter(planShrinking({ pods: [crashingAt(300)], updatePolicy }));
+    const later = { sizes, updatePolicy, now: NOW + 2 * DAY };
+    expect(goodSize([sizedTo(300, { oomKilledAfter: MINUTE })], later)).toBe('1000Mi');
+  });
+
   it('rises to the largest pod that works', () => {
     expect(goodSize([sizedTo(2000, { age: 0 }), old])).toBe('2000Mi');
   });

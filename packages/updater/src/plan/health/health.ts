@@ -102,7 +102,7 @@ export function assessHealth(subject: Observation): Health {
   const asWritten = sizeAsWritten(workload);
   const clearedAt = stored.clearedAt && notAhead(stored.clearedAt, now);
   const isNewSize = (pod: ManagedPod) => isSizedByUs(pod) && sizedAt(pod) > (clearedAt ?? 0);
-  const goodSize = goodSizeOf(stored.good ?? asWritten, isNewSize, subject);
+  const goodSize = goodSizeOf({ good: stored.good ?? asWritten, rollback: stored.rollback }, isNewSize, subject);
   const failing = findFailingPods(goodSize, subject).filter((each) => failedAfter(clearedAt ?? 0, each));
   const limitsShrinking = maxShrinkOf(workload.vpa, settings) !== undefined;
   const learnt: Sizes = {
