@@ -1,5 +1,4 @@
 export { ApiError, hasStatus, isTransient } from './api-error.ts';
-export { BoundedMap } from './bounded-map.ts';
 export { Caches, type CacheOptions, type NamespaceLists, type WatchCache } from './watch/caches.ts';
 export type { DiscoveredResource, KubeClient, ListOptions, Page, Patch, RequestOptions } from './client.ts';
 export { Deadline } from './deadline.ts';
