@@ -2,7 +2,7 @@ import type { VpaRecord } from '@vpa/core/api';
 import type { Context } from '@vpa/core/component';
 import { growthFactorOf } from '@vpa/core/growth';
 import { isActive } from '@vpa/core/pod';
-import type { Clock } from '@vpa/core/runtime';
+import { memoised, type Clock, type Memo } from '@vpa/core/runtime';
 import { watchHpas, type HpasOn } from '@vpa/core/targets';
 import { Counter } from 'prom-client';
 import type { Configuration } from '../configuration.ts';
@@ -39,6 +39,8 @@ export class GrowthPoller {
   /** The names of the VPAs with fast growth, by namespace. */
   readonly #vpas = new Map<string, Set<string>>();
   readonly #polled = new Map<string, PolledNamespace>();
+  /** A selector stays right for as long as the polled pods are the same. */
+  readonly #selectors = new WeakMap<PolledNamespace, Memo<string | undefined>>();
   readonly #polls: Counter<'result'>;
   /** HPAs are watched only from when a VPA first has fast growth. */
   #hpasOn: HpasOn | undefined;
@@ -111,7 +113,10 @@ export class GrowthPoller {
     const pods = workloads.flatMap((workload) => workload.pods.filter(isActive));
     if (pods.length === 0) return;
 
-    const poll = await this.#read(namespace, selectorFor(pods, sources.pods.inNamespace(namespace)), polled);
+    const selector = memoised(this.#selectors, polled, pods, () =>
+      selectorFor(pods, sources.pods.inNamespace(namespace)),
+    );
+    const poll = await this.#read(namespace, selector, polled);
     if (!poll) return;
     const usage = withPoll(polled.usage, pods, poll);
     polled.usage = usage;

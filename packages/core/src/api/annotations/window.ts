@@ -44,7 +44,7 @@ function everStarts(schedule: string): boolean {
 }
 
 function parseWindow(text: string): Window {
-  const fields = text.split(/\s+/);
+  const fields = text.split(' ');
   const [duration, timezone] = fields.slice(5);
   if (duration === undefined || timezone === undefined || fields.length > 7) {
     throw new Error('a window is five cron fields, a length and a time zone');
@@ -56,6 +56,13 @@ function parseWindow(text: string): Window {
   return window;
 }
 
+/** Each write of a VPA's status has its annotations read again, and a policy gives thousands of VPAs the same windows. */
+const parsedWindows = new LRUCache<string, Window>({
+  maxSize: 100_000,
+  sizeCalculation: (_, text) => text.length,
+  memoMethod: (text) => parseWindow(text),
+});
+
 /** Reads `0 2 * * 6 4h Europe/Berlin`, or several such joined by `;`. */
 export function parseWindows(text: string): Window[] {
   const parts = text
@@ -63,7 +70,7 @@ export function parseWindows(text: string): Window[] {
     .map((part) => part.trim())
     .filter((part) => part !== '');
   if (parts.length === 0 || parts.length > MAX_WINDOWS) throw new Error(`give 1 to ${MAX_WINDOWS} windows`);
-  return parts.map(parseWindow);
+  return parts.map((part) => parsedWindows.memo(part.split(/\s+/).join(' ')));
 }
 
 /** The first moment from `now` on at which one of the windows is open. */
