@@ -39,7 +39,7 @@ const backoff = z.object({
 /** The pod that gets a smaller size first. */
 const canary = z.object({
   at: storedTime,
-  /** The UID of a pod that is resized. */
+  /** The UID of a pod that is resized, or that is evicted while a cut of it is pending. */
   pod: z.string().optional(),
   /** When that pod was first seen Ready at its new size. */
   resizedAt: storedTime.optional(),

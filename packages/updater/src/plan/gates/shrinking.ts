@@ -47,7 +47,9 @@ function findOtherCanary(
     const isOwn = state.canary?.pod === own.uid || (canary.pod === own && own.resize !== undefined);
     return isOwn ? undefined : canary;
   }
-  const pod = hasPendingCut(own) ? undefined : pods.find(hasPendingCut);
+  const resumed = canary?.outcome === 'Void' ? state.canary?.pod : undefined;
+  const isTrying = (pod: ManagedPod): boolean => hasPendingCut(pod) || pod.uid === resumed;
+  const pod = isTrying(own) ? undefined : pods.find(isTrying);
   return pod && { pod };
 }
 

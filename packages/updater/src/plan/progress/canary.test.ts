@@ -117,6 +117,19 @@ describe('a canary', () => {
     expect(outcomesOf(after(applied, 35, resizedTo(300)))).toMatchObject({ b: 'resize' });
   });
 
+  it('is still the canary when its stuck resize is applied before its eviction is given up', () => {
+    const deferred = { conditions: [{ type: 'PodResizePending', status: 'True', reason: 'Deferred' }] };
+    const stuck = { ...resizedTo(300, deferred), reported: old.requests, reportedLimits: old.limits };
+    const notes = new Map([['a', { since: NOW - 10 * MINUTE }]]);
+    const after = (plan, minutes) => inPlaceAfter(plan, minutes, { a: resizedTo(300), ...others });
+    const evicting = planShrinking({ updatePolicy: IN_PLACE, pods: { a: stuck, ...others }, notes });
+    const applied = after(evicting, 2);
+
+    expect(outcomesOf(evicting)).toMatchObject({ a: 'evict' });
+    expect(outcomesOf(applied)).toMatchObject({ b: 'CanaryRunning' });
+    expect(outcomesOf(after(after(applied, 3), 8))).toMatchObject({ b: 'resize' });
+  });
+
   it.each(['Deferred', 'Infeasible'])('passes although a growth of it is %s', (reason) => {
     const conditions = [{ type: 'PodResizePending', status: 'True', reason }];
     const growing = {

@@ -90,7 +90,8 @@ export function findCanary(
 export function toCanary(action: Action, { workload, now }: Subject): Canary {
   return {
     at: now,
-    ...(replaces(action) ? { newestPods: newestOf(workload.pods) } : { pod: action.pod.uid }),
+    ...(replaces(action) && { newestPods: newestOf(workload.pods) }),
+    ...((!replaces(action) || hasPendingCut(action.pod)) && { pod: action.pod.uid }),
     size: action.prediction.changes.map(amountsOf),
     restarted: disrupts(action),
     passed: false,
@@ -147,9 +148,10 @@ export function judgeCanary(canary: Canary, state: State, subject: Subject): Can
   return judgePods(pods, isApplied ? (canary.resizedAt ?? subject.now) : undefined, subject);
 }
 
-/** If the eviction of a canary whose resize is stuck did not happen, the kubelet may still apply that resize. */
+/** If the eviction of a canary whose resize is stuck did not happen, the kubelet may apply that resize, or have done so. */
 function resumed(canary: Canary, { workload, now }: Subject): Canary | undefined {
-  const pod = workload.pods.find((each) => !each.terminating && hasPendingCut(each));
+  const wasToGo = ({ uid }: ManagedPod): boolean => canary.newestPods !== undefined && uid === canary.pod;
+  const pod = workload.pods.find((each) => !each.terminating && (hasPendingCut(each) || wasToGo(each)));
   return pod && { at: now, pod: pod.uid, size: sizeIn(pod.spec, canary), restarted: false, passed: false };
 }
 
