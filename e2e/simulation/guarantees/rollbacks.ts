@@ -2,10 +2,17 @@ import { RESOURCES, type Resource } from '@vpa/core/quantity';
 import type { Pod } from '../../cluster/kinds.ts';
 import { amountIn, isServing, limitOf, requestsOf, workloadOf } from '../cluster/objects.ts';
 import type { Disruption, Resize } from '../journal.ts';
+import { MINUTE } from '../time.ts';
 import type { World } from '../world.ts';
 
 function hasFailed(pod: Pod): boolean {
   return !isServing(pod) || Boolean(pod.status?.containerStatuses?.[0]?.lastState?.terminated?.exitCode);
+}
+
+/** The kubelet backs off from a container that keeps stopping, whatever its exit code. */
+function keepsStopping({ status }: Pod, now: number): boolean {
+  const { restartCount = 0, lastState } = status?.containerStatuses?.[0] ?? {};
+  return restartCount >= 2 && now < Date.parse(lastState?.terminated?.finishedAt ?? '') + 2 * MINUTE;
 }
 
 function isSidecarRaised(before: Pod, after: Pod, resource: Resource): boolean {
@@ -58,7 +65,8 @@ export class Rollbacks {
       (name) =>
         limitOf(after, name) > this.#world.apps.limitInForce(before, name) || isSidecarRaised(before, after, name),
     );
-    if (isRaised && (hasFailed(before) || this.#hasLess(before))) this.#inDoubt.add(after.metadata.uid);
+    const mayBeDown = hasFailed(before) || keepsStopping(before, this.#world.clock.now());
+    if (isRaised && (mayBeDown || this.#hasLess(before))) this.#inDoubt.add(after.metadata.uid);
     this.#interrupted.delete(after.metadata.uid);
     this.#given(after);
   }
