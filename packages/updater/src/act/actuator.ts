@@ -7,6 +7,7 @@ import type { Assessment } from '../plan/assessment.ts';
 import { raisesLimit } from '../plan/candidates/prediction.ts';
 import { grownAfter } from '../plan/growth/grown-pod.ts';
 import { isSizeInDoubt, mayBeDown } from '../plan/health/failure.ts';
+import { needsRoom } from '../plan/ledger.ts';
 import { isHelped, shrinks } from '../plan/progress/canary.ts';
 import type { PodLog, ResizeFailure } from '../state/pod-log.ts';
 import { evict, markResized, markResizing, resize, rollOut } from './requests.ts';
@@ -67,7 +68,7 @@ export async function prepare(action: Action, dependencies: ActuatorDependencies
 async function resizeAndMark(action: Resize, dependencies: ActuatorDependencies): Promise<void> {
   const { client, clock, podLog } = dependencies;
   const { pod, prediction } = action;
-  podLog.sendingResize(pod, clock.now());
+  podLog.sendingResize(pod, clock.now(), needsRoom(action) ? prediction.sizing.resources : undefined);
   try {
     await resize(client, action);
   } catch (error) {

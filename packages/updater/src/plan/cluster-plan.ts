@@ -3,7 +3,7 @@ import { assessWorkload, type Assessment } from './assessment.ts';
 import { canarySlotsOf, findSlotObstacle, withSlotTaken } from './canary-slots.ts';
 import type { PredictorFactory } from './candidates/predictor.ts';
 import { isAction, replaces } from './decision.ts';
-import { emptyLedger, forNextWorkload, withOwedReplacements, type Ledger } from './ledger.ts';
+import { emptyLedger, forNextWorkload, withOwedReplacements, withSentResizes, type Ledger } from './ledger.ts';
 import { followsCanary } from './progress/phase.ts';
 import type { Settings } from './settings.ts';
 import { planWorkload, type Plan } from './workload-plan.ts';
@@ -60,7 +60,8 @@ export function planAssessed(
   const assessments = assessed.flatMap((assessment) => {
     if ('error' in assessment) return [];
     return isolated(assessment.workload, () => {
-      ledgers.set(namespaceOf(assessment), withOwedReplacements(ledgerOf(assessment.workload), assessment));
+      const owed = withOwedReplacements(ledgerOf(assessment.workload), assessment);
+      ledgers.set(namespaceOf(assessment), withSentResizes(owed, assessment));
       return assessment;
     });
   });

@@ -3,6 +3,7 @@ import { withDefaults, withPod, type Constraints } from '@vpa/core/sizing';
 import type { Assessment } from './assessment.ts';
 import { grows } from './candidates/prediction.ts';
 import { replaces, type Action, type Wait } from './decision.ts';
+import { isResizeInFlight } from './progress/resize-in-flight.ts';
 
 /** What a pass has used so far, in one namespace. Each planned action gives a new ledger. */
 export interface Ledger {
@@ -52,6 +53,17 @@ export function withOwedReplacements(ledger: Ledger, assessment: Assessment): Le
   const owed = Math.min(state.trial?.evicted.length ?? 0, workload.target.replicas - pods.length);
   const next = owed > 0 ? nextPodOf(assessment) : undefined;
   return next ? { ...ledger, constraints: withPods(ledger.constraints, next, owed) } : ledger;
+}
+
+/** Counts the resizes that we have sent and the caches do not show yet. A wake-up can follow them within milliseconds. */
+export function withSentResizes(ledger: Ledger, assessment: Assessment): Ledger {
+  const { workload, pods } = assessment;
+  if (ledger.constraints.quotas.length === 0) return ledger;
+  const constraints = pods.reduce((sum, pod) => {
+    const growsTo = workload.notes.get(pod.uid)?.growsTo;
+    return growsTo && isResizeInFlight(pod, assessment) ? withPod(sum, growsTo, pod.spec) : sum;
+  }, ledger.constraints);
+  return { ...ledger, constraints };
 }
 
 /** Whether the action may take more of a quota, if only until the old pod has gone. */

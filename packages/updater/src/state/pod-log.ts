@@ -1,3 +1,4 @@
+import type { PodResources } from '@vpa/core/pod';
 import { targetKey, type Reference } from '@vpa/core/targets';
 import type { Change } from '../plan/candidates/prediction.ts';
 import type { ManagedPod } from '../records/pod.ts';
@@ -20,6 +21,8 @@ export interface PodNote {
   readonly since?: number;
   /** When we sent a resize that the cache does not show yet. */
   readonly sentAt?: number;
+  /** The size that it asks for, if that takes more of a quota. */
+  readonly growsTo?: PodResources;
   readonly failure?: ResizeFailure;
   readonly evictionRefusedAt?: number;
 }
@@ -75,8 +78,8 @@ export class PodLog {
     this.#notes.set(uid, { ...this.#notes.get(uid), evictionRefusedAt: now });
   }
 
-  sendingResize({ uid }: ManagedPod, now: number): void {
-    this.#notes.set(uid, { ...this.#notes.get(uid), sentAt: now });
+  sendingResize({ uid }: ManagedPod, now: number, growsTo?: PodResources): void {
+    this.#notes.set(uid, { ...this.#notes.get(uid), sentAt: now, growsTo });
   }
 
   resizeFailed({ uid }: ManagedPod, failure: Omit<ResizeFailure, 'count'>): void {

@@ -64,6 +64,18 @@ describe('while the replacement of an evicted pod has yet to be created, another
   });
 });
 
+it('a replacement leaves room for a resize that we have sent and the caches do not show yet', () => {
+  const common = { spec: NO_SURGE, pods: { a: {} }, quotas: [{ hard: { cpu: '1' }, used: { cpu: '200m' } }] };
+  const growing = { ...common, name: 'other', pods: { b: {} }, target: { cpu: '700m' }, updatePolicy: IN_PLACE };
+  const growsTo = planFor(growing).decisions[0].prediction.sizing.resources;
+  const notes = new Map([['b', { sentAt: NOW, growsTo }]]);
+  const outcomeAt = (cpu) => {
+    const replaced = aWorkload({ ...common, notes, target: { cpu }, updatePolicy: { minReplicas: 1 } });
+    return outcomesOf(planCluster([replaced, aWorkload({ ...growing, notes })], settingsWith(), NOW).plans[0]).a;
+  };
+  expect([outcomeAt('300m'), outcomeAt('301m')]).toEqual(['evict', 'OthersGoFirst']);
+});
+
 describe('under a full quota, a workload that lacks a replica', () => {
   const template = { requests: { cpu: '400m' } };
   const outcomeFor = (kind, cpu, replicas = 3) => {
