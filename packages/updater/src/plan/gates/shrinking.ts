@@ -17,9 +17,11 @@ import { findUnreadableState } from './controls.ts';
 /** A memory limit that is cut in place stays this many percent above the container's use. */
 const MEMORY_MARGIN_PERCENT = 10n;
 
-function findFailingPod(context: PlanningContext): Pick<FailingPod, 'pod' | 'failure'> | undefined {
+function findFailingPod({ reason }: Action, context: PlanningContext): Pick<FailingPod, 'pod' | 'failure'> | undefined {
   const { health, canary, pods, settings, now } = context;
   if (canary?.outcome === 'Failed') return canary;
+  // Only a replacement ends the doubt about a resize, so that doubt cannot hold the replacement back.
+  if (reason === 'ResizeNotApplied') return health.failing[0];
   // Such a pod shows the size that it was given back, but may still have the one that failed.
   const pod = pods.find(
     (each) => hasUnappliedResize(each) || (isSizeInDoubt(each, now) && now < stableAt(each, settings)),
@@ -32,7 +34,7 @@ function findFailingPod(context: PlanningContext): Pick<FailingPod, 'pod' | 'fai
 
 /** While a pod fails at a size that we gave it, no other pod is made smaller, whatever the cause of the failure. */
 export function noShrunkPodIsFailing(action: Action, context: PlanningContext): Wait | undefined {
-  const failing = shrinks(action) && !isHelped(action) ? findFailingPod(context) : undefined;
+  const failing = shrinks(action) && !isHelped(action) ? findFailingPod(action, context) : undefined;
   if (!failing) return undefined;
   const message = `no pod is made smaller while pod ${failing.pod.name} fails: ${describeFailure(failing.failure)}`;
   return wait('PodFailing', message, { event: 'Warning' });

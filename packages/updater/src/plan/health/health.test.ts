@@ -119,6 +119,16 @@ describe('a pod that fails below the good size', () => {
     expect(rollbackAt(NOW + 9 * MINUTE)).toMatchObject({ floor: { app: { cpu: '1' } } });
   });
 
+  it('is left alone while it is Ready, if maxAllowed would give it less of the memory that it was killed for', () => {
+    const plan = afterFailure({
+      template: { ...old, requests: { ...old.requests, cpu: '1' } },
+      target: { cpu: '100m', memory: '300Mi' },
+      pods: [0, 1].map(() => sizedTo(500, { requests: { cpu: '100m', memory: '500Mi' }, oomKilledAfter: MINUTE })),
+      vpaSpec: { resourcePolicy: { containerPolicies: [{ containerName: 'app', maxAllowed: { memory: '400Mi' } }] } },
+    });
+    expect(outcomesOf(plan)).toEqual({ a: 'PodFailing', b: 'PodFailing' });
+  });
+
   it('is restored although its boost never ends', () => {
     const annotations = { vpaUpdates: 'sized', 'vpaCpuStartupBoost/app': '{"requests":{"cpu":"1"},"limits":{}}' };
     const template = { requests: { cpu: '1' } };

@@ -64,11 +64,15 @@ describe('a pod that was rolled back in place', () => {
     expect(outcomesOf(planShrinking({ pods, updatePolicy, now: NOW + 5 * MINUTE })).a).toBe('resize');
   });
 
-  it('is replaced by the canary, if it crashes on until a smaller size is due', () => {
-    const now = NOW + 5 * MINUTE;
-    const plan = planShrinking({ pods: [{ ...crashingAt(1000, 'Error', now), annotations }, old], updatePolicy, now });
+  it('is replaced as a canary if it is Ready between two crashes, and a smaller size is due', () => {
+    const template = { ...old, requests: { ...old.requests, cpu: '1' } };
+    const marked = resizeMarkAnnotations({ at: NOW - 5 * MINUTE, whileFailing: true });
+    const pod = { ...template, annotations: marked, oomKilledAfter: MINUTE };
+    const vpaSpec = { resourcePolicy: { containerPolicies: [{ containerName: 'app', maxAllowed: old.requests }] } };
+    const target = { cpu: '100m', memory: '1000Mi' };
+    const plan = planShrinking({ template, pods: [pod, pod], vpaSpec, updatePolicy, target });
     expect(actionsOf(plan)).toMatchObject([{ action: 'evict', reason: 'ResizeNotApplied' }]);
-    expect(storedAfter(plan).state.canary).toMatchObject({ at: now, passed: false });
+    expect(storedAfter(plan).state.canary).toMatchObject({ passed: false });
   });
 
   it('is said to fail at the good size too, if it stays unready', () => {

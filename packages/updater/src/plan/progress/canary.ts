@@ -32,12 +32,19 @@ export function shrinks({ reason, prediction }: Candidate): boolean {
   return reason !== 'BoostExpired' && reason !== 'Unschedulable' && prediction.changes.some(lowers);
 }
 
+function gains(change: Change): boolean {
+  return grows(change) || raisesLimit(change);
+}
+
 /** Whether the pod is in trouble and would get more of something. It gets that at once, even with less of another. */
 export function isHelped(candidate: Candidate): boolean {
-  // It shows a size that it may not have, so any new pod may have more.
-  if (candidate.reason === 'ResizeNotApplied') return true;
-  const isInTrouble = isRescue(candidate) || !candidate.pod.ready;
-  return isInTrouble && candidate.prediction.changes.some((change) => grows(change) || raisesLimit(change));
+  const { pod, reason, prediction } = candidate;
+  // A pod whose resize was not applied shows a size that it may not have, so any new pod may have more.
+  if (!pod.ready) return reason === 'ResizeNotApplied' || prediction.changes.some(gains);
+  // A Ready pod has something to lose, so it must get what it lacked.
+  const wasLacking = ({ container, resource }: Change): boolean =>
+    resource === 'memory' && pod.terminations.some((each) => each.container === container && each.isOomKill);
+  return isRescue(candidate) && prediction.changes.some((change) => wasLacking(change) && gains(change));
 }
 
 function needsCanary(action: Action, { verifyAdmission }: Settings): boolean {
@@ -70,21 +77,6 @@ function isCoveredBy(canary: Canary | undefined, action: Action): boolean {
 /** Whether the action would be the first to try its smaller size. */
 export function isCanary(action: Action, { settings, state }: { settings: Settings; state: State }): boolean {
   return needsCanary(action, settings) && !isCoveredBy(state.canary, action);
-}
-
-/** A pod whose resize was not applied is replaced without waiting, but a smaller replacement is still the first to try its size. */
-export function findCanary(
-  actions: readonly Action[],
-  subject: { settings: Settings; state: State },
-): Action | undefined {
-  const { settings, state } = subject;
-  const standsIn = (action: Action): boolean =>
-    action.reason === 'ResizeNotApplied' &&
-    action.action === 'evict' &&
-    shrinks(action) &&
-    !isCoveredBy(state.canary, action);
-  const mayStandIn = settings.verifyAdmission && state.canary?.passed !== false;
-  return actions.find((action) => isCanary(action, subject)) ?? (mayStandIn ? actions.find(standsIn) : undefined);
 }
 
 export function toCanary(action: Action, { workload, now }: Subject): Canary {

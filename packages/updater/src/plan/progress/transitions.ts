@@ -5,7 +5,7 @@ import { disrupts, replaces, type Action, type Candidate, type Decision } from '
 import type { Settings } from '../settings.ts';
 import type { Subject } from '../subject.ts';
 import type { Workload } from '../workload.ts';
-import { findCanary, shrinks, toCanary } from './canary.ts';
+import { isCanary, shrinks, toCanary } from './canary.ts';
 import { isInRound } from './phase.ts';
 import { timeToReplace, type ReplacementResult } from './replacements.ts';
 
@@ -114,6 +114,6 @@ function beforeDisrupting(state: State, actions: readonly Action[], workload: Wo
 export function beforeActing(actions: readonly Action[], subject: Subject & { readonly state: State }): State {
   const { state, workload, now } = subject;
   const disrupting = beforeDisrupting(state, actions.filter(disrupts), workload, now);
-  const first = findCanary(actions, subject);
+  const first = actions.find((action) => isCanary(action, subject));
   return first ? { ...disrupting, canary: toCanary(first, subject) } : disrupting;
 }
