@@ -1,4 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
+import { resizeMarkAnnotations } from '@vpa/core/pod';
 import { STATE } from '../../state/state.ts';
 import { ON_TRUST } from '../../testing/index.ts';
 import { HOUR, MINUTE, NOW } from '../../testing/pods.ts';
@@ -179,9 +180,16 @@ describe('a workload backs off for ten minutes', () => {
     expect(backoffAt(NOW + HOUR)).toBeUndefined();
   });
 
+  const resizedWhileCrashing = {
+    requests: { cpu: '500m' },
+    annotations: resizeMarkAnnotations({ at: NOW + HOUR - MINUTE, whileFailing: true }),
+    oomKilledAfter: MINUTE,
+  };
+
   it.each([
     ['has no pod', []],
     ['has an unsized pod without a node', [newPod('100m', 'Unscheduled')]],
+    ['has a pod that was resized while it crashed', [resizedWhileCrashing]],
   ])('but not while the workload %s', (_, pods) => {
     const { state } = afterFirstEviction({ ...others, e: newPod('100m') }).assessment;
     expect(planFor({ state, pods, now: NOW + HOUR }).assessment.state.backoff).toEqual(state.backoff);

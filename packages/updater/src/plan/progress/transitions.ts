@@ -2,6 +2,7 @@ import { newestOf } from '../../state/newest-pods.ts';
 import type { Backoff, BackoffReason, Disruption, State } from '../../state/state.ts';
 import { requestsOf } from '../candidates/prediction.ts';
 import { disrupts, replaces, type Action, type Candidate, type Decision } from '../decision.ts';
+import { isSizeInDoubt } from '../health/failure.ts';
 import type { Settings } from '../settings.ts';
 import type { Subject } from '../subject.ts';
 import type { Workload } from '../workload.ts';
@@ -48,11 +49,13 @@ const LEFT_FOR_NOW: readonly string[] = ['WithinBounds', 'NotScheduled', 'Booste
 
 /**
  * An expired back-off is forgotten once every pod is at its target: a pod that is merely within the bounds may soon
- * leave them and fail again, and so may the next pod of a Job that has none now. A stalled rollout is forgotten in any
- * case, so that a later rollout by the user is not taken for ours.
+ * leave them and fail again, and so may one that was resized while it crashed, or the next pod of a Job that has none
+ * now. A stalled rollout is forgotten in any case, so that a later rollout by the user is not taken for ours.
  */
 function isForgotten({ reason, until }: Backoff, settled: readonly Decision[], now: number): boolean {
-  const mayRecur = settled.length === 0 || settled.some((decision) => LEFT_FOR_NOW.includes(decision.reason));
+  const mayBeReplaced = (decision: Decision) =>
+    LEFT_FOR_NOW.includes(decision.reason) || isSizeInDoubt(decision.pod, now);
+  const mayRecur = settled.length === 0 || settled.some(mayBeReplaced);
   return now >= until && (reason === 'RolloutStalled' || !mayRecur);
 }
 
