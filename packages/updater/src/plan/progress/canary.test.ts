@@ -145,6 +145,19 @@ describe('a canary', () => {
     expect(outcomesOf(after(running, 6))).toMatchObject({ b: 'resize' });
   });
 
+  it('is still the canary after it has grown in another resource', () => {
+    const withCpu = (pod, cpu) => ({ ...pod, requests: { ...pod.requests, cpu } });
+    const [template, target] = [withCpu(old, '1'), { memory: '300Mi', cpu: '2' }];
+    const after = (plan, minutes, a) => {
+      const pods = { a, b: template, c: template, d: template };
+      const stored = plan && storedAfter(plan);
+      return planShrinking({ updatePolicy: IN_PLACE, template, target, ...stored, pods, now: NOW + minutes * MINUTE });
+    };
+    const running = after(after(undefined, 0, template), 1, withCpu(resizedTo(300), '2'));
+
+    expect(after(running, 2, withCpu(resizedTo(300), '3')).assessment.canary.outcome).toBe('Running');
+  });
+
   it('is never a pod whose memory use is near the new limit', () => {
     const memoryUsage = new Map([['a', new Map([['app', 280n * 2n ** 20n]])]]);
     const plan = planShrinking({ updatePolicy: IN_PLACE, pods: { a: old, ...others }, memoryUsage });

@@ -133,7 +133,8 @@ export function judgeCanary(canary: Canary, state: State, subject: Subject): Can
   const pods = subject.workload.pods.filter((pod) => !pod.terminating && standsForCanary(pod, canary));
   const [first] = pods;
   if (!first) return canary.newestPods && state.trial ? { outcome: 'Running' } : { outcome: 'Void' };
-  if (!canary.newestPods && !isResized(first, canary))
+  // Once it has been seen at the smaller size, it stays the canary even if it grows in another resource.
+  if (!canary.newestPods && !canary.resizedAt && !isResized(first, canary))
     return mayYetBeResized(first, canary, subject) ? { outcome: 'Running', pod: first } : { outcome: 'Void' };
   // A pod's status does not say when a resize was applied, so the period begins when we first see that it was.
   const isApplied = (!canary.newestPods || first.resized !== undefined) && !isChangingSize(first);
