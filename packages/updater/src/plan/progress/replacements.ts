@@ -59,14 +59,15 @@ function isSized(pod: ManagedPod, disruption: Disruption, subject: Subject): boo
   // A replacement that was on its way when the revert began may have either size.
   if (vpa.controls.revert) return isUnreadable(state) || !state.wasRevert || isReverted(pod, subject);
   const prediction = subject.predictor.replacement(pod);
+  const requests = requestsOf(prediction, 'from');
+  const isExpected = disruption.expected.includes(requests);
+  const untouched = disruption.before.includes(requests) || requests === requestsOf(prediction, 'asWritten');
   // Admission was right to give a smaller size until it knew of the rollback.
   if (isBelowFloor(pod, prediction, subject))
-    return pod.createdAt <= (subject.health.sizes.rollback?.since ?? 0) + FLOOR_DELAY;
+    return (isExpected || !untouched) && pod.createdAt <= (subject.health.sizes.rollback?.since ?? 0) + FLOOR_DELAY;
   if (mendsLimit(prediction)) return false;
-  const requests = requestsOf(prediction, 'from');
-  if (disruption.expected.includes(requests) || !prediction.changes.some(differs)) return true;
+  if (isExpected || !prediction.changes.some(differs)) return true;
   // The recommendation may have changed twice since, and the pod may have got the one in between.
-  const untouched = disruption.before.includes(requests) || requests === requestsOf(prediction, 'asWritten');
   return !untouched && !prediction.changes.some(isOutsideBounds);
 }
 
