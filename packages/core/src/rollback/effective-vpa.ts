@@ -1,10 +1,10 @@
 import { historySpan, type ContainerRecommendation, type Resources, type VpaRecord } from '../api/index.ts';
-import { parseQuantity } from '../quantity/index.ts';
+import { parseQuantity, RESOURCES } from '../quantity/index.ts';
 import type { RollbackSettings } from './flags.ts';
 import { allFloorsOf, type Floor, type FloorInputs } from './floors.ts';
 import { withLimitFloors } from './limit-floors.ts';
 import { pausedVpa, withoutBoost } from './paused-vpa.ts';
-import { requestsIn, type PodSize } from './size.ts';
+import { requestFor, requestsIn, type PodSize } from './size.ts';
 
 /** A resource without a recommendation stays without one, since its pods keep the template's request. */
 function raised(values: Resources, floors: readonly Floor[]): Resources {
@@ -32,6 +32,24 @@ function withFloors(recommendation: ContainerRecommendation, floors: readonly Fl
 export function neverBelow(vpa: VpaRecord, size: PodSize): VpaRecord {
   const floors = requestsIn(size).map((request): Floor => ({ ...request, reason: 'MaxShrink' }));
   return { ...vpa, recommendations: vpa.recommendations?.map((recommendation) => withFloors(recommendation, floors)) };
+}
+
+function lowered(values: Resources, size: PodSize, container: string): Resources {
+  return RESOURCES.reduce((result, resource) => {
+    const [value, request] = [result[resource], requestFor(size, container, resource)];
+    const most = request === undefined ? undefined : parseQuantity(request);
+    return value && most && value.nanos > most.nanos ? { ...result, [resource]: most } : result;
+  }, values);
+}
+
+/** The VPA with no target above `size`. */
+export function neverAbove(vpa: VpaRecord, size: PodSize): VpaRecord {
+  const recommendations = vpa.recommendations?.map((each) => ({
+    ...each,
+    lowerBound: lowered(each.lowerBound, size, each.containerName),
+    target: lowered(each.target, size, each.containerName),
+  }));
+  return { ...vpa, recommendations };
 }
 
 /** How much usage history the VPA has and needs, in milliseconds, if it has too little. */

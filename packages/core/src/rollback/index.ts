@@ -1,4 +1,4 @@
-export { effectiveVpa, missingHistory, neverBelow } from './effective-vpa.ts';
+export { effectiveVpa, missingHistory, neverAbove, neverBelow } from './effective-vpa.ts';
 export { historyFlags, rollbackFlags, rollbackSettingsFrom, type RollbackSettings } from './flags.ts';
 export {
   afterForgetting,

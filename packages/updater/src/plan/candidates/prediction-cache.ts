@@ -1,5 +1,6 @@
 import type { VpaRecord } from '@vpa/core/api';
 import type { PodResources } from '@vpa/core/pod';
+import type { PodSize } from '@vpa/core/rollback';
 import { memoised, type Memo } from '@vpa/core/runtime';
 import type { PodSizing } from '@vpa/core/sizing';
 import type { ManagedPod } from '../../records/pod.ts';
@@ -55,8 +56,8 @@ class CachedPredictor implements Predictor {
     return this.#uncached.resize(pod);
   }
 
-  restore(pod: ManagedPod): ResizePrediction {
-    return this.#uncached.restore(pod);
+  restore(pod: ManagedPod, floor: PodSize): ResizePrediction {
+    return this.#uncached.restore(pod, floor);
   }
 
   unboost(pod: ManagedPod, expired: readonly string[]): ResizePrediction {

@@ -1,6 +1,6 @@
 import type { VpaRecord } from '@vpa/core/api';
 import { hasFinished, type PodResources } from '@vpa/core/pod';
-import { neverBelow, podSizeOf } from '@vpa/core/rollback';
+import { largestOf, neverAbove, neverBelow, podSizeOf, type PodSize } from '@vpa/core/rollback';
 import {
   predictReplacement,
   predictResize,
@@ -23,8 +23,8 @@ export interface Predictor {
   /** The whole sizing of that replacement, for `explain`. */
   readonly sizing: (pod: ManagedPod) => PodSizing;
   readonly resize: (pod: ManagedPod) => ResizePrediction;
-  /** The same, but without lowering a request, unless a constraint leaves no room for that. */
-  readonly restore: (pod: ManagedPod) => ResizePrediction;
+  /** A resize up to the floor and no further. It lowers no request, unless a constraint leaves no room otherwise. */
+  readonly restore: (pod: ManagedPod, floor: PodSize) => ResizePrediction;
   /** Throws on a malformed boost annotation. */
   readonly unboost: (pod: ManagedPod, expired: readonly string[]) => ResizePrediction;
 }
@@ -83,8 +83,11 @@ export function predictorFor(workload: Workload, settings: Settings): Predictor 
     },
     sizing: (pod) => predictReplacement(templateOf(pod, workload) ?? pod.spec, pod.actual, contextFor(pod)).sizing,
     resize: (pod) => resizeBy(vpa, pod),
-    restore(pod) {
-      const [usual, kept] = [resizeBy(vpa, pod), resizeBy(neverBelow(vpa, podSizeOf(pod.actual)), pod)];
+    restore(pod, floor) {
+      const present = podSizeOf(pod.actual);
+      // A growth that came with it might not fit the node, and the kubelet applies all of a resize or nothing.
+      const capped = neverAbove(vpa, largestOf([floor, present]));
+      const [usual, kept] = [resizeBy(capped, pod), resizeBy(neverBelow(capped, present), pod)];
       return usual.changes.every(({ to }, index) => (kept.changes[index]?.to ?? 0n) >= to) ? kept : usual;
     },
     unboost: (pod, expired) =>

@@ -4,6 +4,7 @@ import { resizeMarkFor } from '../../act/actuator.ts';
 import { eventsForPlan } from '../../report/events.ts';
 import { crashingAt, planShrinking, sizedTo, storedAfter, withMemory } from '../../testing/harm.ts';
 import { HOUR, MINUTE, NOW, outcomesOf } from '../../testing/index.ts';
+import { describeChanges } from '../candidates/prediction.ts';
 import { actionsOf } from '../workload-plan.ts';
 
 const old = withMemory(1000);
@@ -48,6 +49,25 @@ describe('a failure that comes right after the floor went', () => {
     const changed = { sizes, template: withMemory(900), pods: [{ ...crashingAt(300), age: 20_000 }] };
     expect(rollbackOf(changed)).toMatchObject({ count: 1, floor: { app: { memory: '900Mi' } } });
   });
+});
+
+it('raises a pod to the floor alone, without a growth that might not fit its node', () => {
+  const withCpu = (pod) => ({ ...pod, requests: { ...pod.requests, cpu: '1' } });
+  const pods = [crashingAt(300), sizedTo(300), old].map(withCpu);
+  const plan = planShrinking({ template: withCpu(old), pods, updatePolicy, target: { cpu: '64', memory: '300Mi' } });
+  const { prediction } = actionsOf(plan).find(({ reason }) => reason === 'BelowFloor');
+
+  expect(describeChanges(prediction)).toBe('app memory 300Mi -> 1000Mi, app memory limit 300Mi -> 1000Mi');
+});
+
+it('does not take a replacement that kept its old size for a sized one because it has been rolled back since', () => {
+  const target = { memory: '2000Mi' };
+  const evicting = planShrinking({ target, pods: { a: sizedTo(300), b: old } });
+  const pods = { b: old, c: { ...crashingAt(300, 'OOMKilled', NOW + MINUTE), age: -1000 } };
+  const { assessment } = planShrinking({ target, pods, ...storedAfter(evicting), now: NOW + MINUTE });
+
+  expect(assessment.health.sizes.rollback).toBeDefined();
+  expect(assessment.result).toMatchObject({ outcome: 'Failed', reason: 'ReplacementUnchanged' });
 });
 
 describe('a pod that was rolled back in place', () => {

@@ -27,10 +27,11 @@ export const resizing: Method = {
       reason === 'Unschedulable' || reason === 'ResizeNotApplied' || (reason === 'Rollback' && pod.phase === 'Pending');
     return vpa.updateMode === 'InPlaceOrRecreate' && !needsNewPod;
   },
-  propose(candidate, { predictor }) {
+  propose(candidate, { predictor, health }) {
     const { pod } = candidate;
     // Pods below a floor are resized all at once, and must not wait for what a cut needs. That is left to a canary.
-    const prediction = candidate.resize ?? (isOwedFloor(candidate) ? predictor.restore(pod) : predictor.resize(pod));
+    const floor = isOwedFloor(candidate) ? health.sizes.rollback?.floor : undefined;
+    const prediction = candidate.resize ?? (floor ? predictor.restore(pod, floor) : predictor.resize(pod));
     const edits = editsOf(pod, prediction.sizing);
     return {
       ...candidate,
