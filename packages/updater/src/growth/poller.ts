@@ -13,6 +13,9 @@ import type { Sources } from '../sources.ts';
 import { selectorFor } from './poll-selector.ts';
 import { withPoll } from './recent-usage.ts';
 
+/** The polls of this span start together, since waking up for each takes more CPU than its work does. */
+const BATCH_SPAN = 1000;
+
 type PollerDependencies = Pick<Context, 'client' | 'log' | 'permissions' | 'signal' | 'election' | 'metrics'> & {
   readonly caches: Pick<Context['caches'], 'watch' | 'stale'>;
 };
@@ -68,9 +71,11 @@ export class GrowthPoller {
     while (!signal.aborted) {
       const namespaces = [...this.#vpas.keys()];
       if (namespaces.length === 0) await clock.sleep(interval, signal);
-      for (const namespace of namespaces) {
-        void this.#visit(namespace);
-        await clock.sleep(Math.max(interval / namespaces.length, leastGap), signal);
+      const gap = Math.max(interval / namespaces.length, leastGap);
+      while (namespaces.length > 0) {
+        const due = namespaces.splice(0, Math.ceil(BATCH_SPAN / gap));
+        for (const namespace of due) void this.#visit(namespace);
+        await clock.sleep(due.length * gap, signal);
       }
     }
   }
