@@ -1,6 +1,7 @@
+import { RESOURCES, type Resource } from '@vpa/core/quantity';
 import type { Pod } from '../../cluster/kinds.ts';
 import { usageOf } from '../cluster/metrics-api.ts';
-import { isActive, isServing, limitOf, requestsOf, sizeOf, workloadOf } from '../cluster/objects.ts';
+import { isActive, isServing, limitOf, requestsOf, workloadOf } from '../cluster/objects.ts';
 import type { Resize } from '../journal.ts';
 import { MINUTE } from '../time.ts';
 import type { World } from '../world.ts';
@@ -17,19 +18,27 @@ function isInfeasible({ status }: Pod): boolean {
   return status?.conditions?.some(({ reason }) => reason === 'Infeasible') ?? false;
 }
 
-/** Changes when the kubelet applies a resize, or the pod's container restarts. */
-function runOf(pod: Pod): string {
-  return `${sizeOf(pod)} ${pod.status?.containerStatuses?.[0]?.restartCount ?? 0}`;
+/** A stretch in which a pod serves without a restart or a resize. */
+interface Stretch {
+  readonly pod: Pod;
+  /** A resize of one resource takes nothing from what the pod has shown of the other. */
+  readonly since: Readonly<Record<Resource, number>>;
+  end?: { readonly at: number; readonly version: number };
+}
+
+/** Changes when the kubelet applies a resize of this resource, or the pod's container restarts. */
+function runOf(pod: Pod, resource: Resource): string {
+  const requests = requestsOf(pod).map((each) => each[resource]);
+  return `${requests.join()} ${pod.status?.containerStatuses?.[0]?.restartCount ?? 0}`;
 }
 
 /** Guarantee 7, first part: no second pod is cut until one has served at that size for the canary period. */
 export class CanaryWatch {
   readonly #world: World;
   readonly #changes: ContextChanges;
-  /** By UID: the pods that serve, and since when they have done so at their present size without a restart. */
-  readonly #serving = new Map<string, { readonly pod: Pod; readonly key: string; readonly since: number }>();
-  /** Pods that once served for the whole period, or completed their Job. */
-  readonly #proven: Pod[] = [];
+  readonly #stretches: Stretch[] = [];
+  /** By the pod's UID: those that have not ended. */
+  readonly #serving = new Map<string, Stretch>();
   /** By workload: the last cut to a size at which no pod had served. */
   readonly #canaries = new Map<string, Cut>();
 
@@ -41,40 +50,46 @@ export class CanaryWatch {
 
   cut(cut: Cut): void {
     const { scenario, store, journal } = this.#world;
-    const { workload, before, at } = cut;
+    const { workload, before } = cut;
     const last = this.#canaries.get(workload);
     if (last) journal.count('judged: cuts after a canary');
-    if (this.#isProven(cut, at)) return;
+    if (this.#isProven(cut, cut)) return;
     this.#canaries.set(workload, cut);
     const canary = store.get('pods', last?.after.metadata.name);
     if (scenario.trustsWebhook || !last || !canary || !isActive(canary) || isInfeasible(canary)) return;
     if (canary.metadata.uid !== last.after.metadata.uid || canary.metadata.uid === before.metadata.uid) return;
-    if (this.#isProven(last, at) || !this.#changes.noneSince(workload, last.unseenFrom)) return;
+    if (this.#isProven(last, cut) || !this.#changes.noneSince(workload, last.unseenFrom)) return;
     journal.fail(
       `guarantee 7: ${before.metadata.name} is cut before any pod has served at that size for the canary period`,
     );
   }
 
-  #isProven({ workload, after, lowered }: Cut, at: number): boolean {
-    const stillServing = [...this.#serving.values()].filter(
-      ({ since }) => at >= since + this.#world.scenario.canaryPeriod,
-    );
-    return [...this.#proven, ...stillServing.map(({ pod }) => pod)].some(
-      (pod) =>
-        workloadOf(pod) === workload &&
-        lowered.every((name) => DRIFT * (requestsOf(pod)[0]?.[name] ?? 0) <= requestOf(after, name)),
-    );
+  /** By what the updater could know at its latest cut: a stretch whose end it had not seen still went on. */
+  #isProven({ workload, after, lowered }: Cut, { at, unseenFrom }: Cut): boolean {
+    const { canaryPeriod } = this.#world.scenario;
+    return this.#stretches.some(({ pod, since, end }) => {
+      const until = end && end.version < unseenFrom ? end.at : Math.max(at, end?.at ?? at);
+      const proves = (name: Resource): boolean =>
+        until >= since[name] + canaryPeriod && DRIFT * (requestsOf(pod)[0]?.[name] ?? 0) <= requestOf(after, name);
+      return workloadOf(pod) === workload && lowered.every(proves);
+    });
   }
 
   #observe(uid: string, pod: Pod | undefined): void {
-    const { clock, scenario } = this.#world;
+    const { clock, store } = this.#world;
     const known = this.#serving.get(uid);
-    const key = pod && isServing(pod) ? runOf(pod) : undefined;
-    if (pod?.status?.phase === 'Succeeded') this.#proven.push(pod);
-    if (known?.key === key) return;
-    if (known && clock.now() >= known.since + scenario.canaryPeriod) this.#proven.push(known.pod);
+    const serving = pod && isServing(pod) ? pod : undefined;
+    const goesOn = (name: Resource) => known && serving && runOf(known.pod, name) === runOf(serving, name);
+    // To complete its Job is proof enough.
+    if (pod?.status?.phase === 'Succeeded') this.#stretches.push({ pod, since: { cpu: 0, memory: 0 } });
+    if (RESOURCES.every(goesOn)) return;
+    if (known) known.end = { at: clock.now(), version: store.version };
     this.#serving.delete(uid);
-    if (pod && key) this.#serving.set(uid, { pod, key, since: clock.now() });
+    if (!serving) return;
+    const sinceOf = (name: Resource): number => (known && goesOn(name) ? known.since[name] : clock.now());
+    const stretch = { pod: serving, since: { cpu: sinceOf('cpu'), memory: sinceOf('memory') } };
+    this.#serving.set(uid, stretch);
+    this.#stretches.push(stretch);
   }
 }
 
