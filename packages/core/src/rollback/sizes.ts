@@ -46,6 +46,8 @@ const sizes = z.object({
   template: z.string().max(100).optional(),
   /** Failures before this time are forgotten. */
   clearedAt: storedTime.optional(),
+  /** The last restart of a pod whose cut was still pending. Up to then, a restart proves no size that came in place. */
+  oldSizeUntil: storedTime.optional(),
   /** Absent while it is the template's. */
   good: size.optional(),
   /** The size that `max-shrink` is measured from. Absent while it is the template's. */

@@ -15,6 +15,8 @@ export interface ContainerOverrides {
   reported?: ResourceList;
   reportedLimits?: ResourceList;
   oomKilledAfter?: number;
+  /** When its last run ended by itself. */
+  exitedAt?: number;
   /** It is in CrashLoopBackOff, and last stopped ten seconds before `now`. */
   crashes?: { reason: 'OOMKilled' | 'Error'; now?: number };
 }
@@ -43,10 +45,11 @@ function toCrashLoop({ reason, now = NOW }: NonNullable<ContainerOverrides['cras
   return { restartCount: 2, state: { waiting: { reason: 'CrashLoopBackOff' } }, lastState: { terminated } };
 }
 
-function toStatus({ name = 'app', reported, reportedLimits, oomKilledAfter, crashes }: ContainerOverrides) {
+function toStatus({ name = 'app', reported, reportedLimits, oomKilledAfter, exitedAt, crashes }: ContainerOverrides) {
+  const exit = exitedAt ? { reason: 'Completed', exitCode: 0, finishedAt: ago(NOW - exitedAt) } : undefined;
   const terminated =
     oomKilledAfter === undefined
-      ? undefined
+      ? exit
       : { reason: 'OOMKilled', startedAt: ago(MINUTE + oomKilledAfter), finishedAt: ago(MINUTE) };
   return {
     name,

@@ -1,11 +1,11 @@
 import type { VpaRecord } from '@vpa/core/api';
 import type { ContainerResources } from '@vpa/core/pod';
-import { cutsFrom, largestOf, podSizeOf, type PodSize, type Rollback } from '@vpa/core/rollback';
+import { cutsFrom, largestOf, podSizeOf, type PodSize, type Rollback, type Sizes } from '@vpa/core/rollback';
 import { withDefaults } from '@vpa/core/sizing';
 import type { Controller } from '../../records/controller.ts';
 import type { ManagedPod } from '../../records/pod.ts';
 import { templateOf, type Observation, type Workload } from '../workload.ts';
-import { failureOf, isSizeInDoubt, sizedAt, stableAt, terminationsAtSize } from './failure.ts';
+import { failureOf, hasPendingCut, isSizeInDoubt, sizedAt, stableAt, terminationsAtSize } from './failure.ts';
 
 /** The pods that were made from the target's present resources. The others say nothing about those. */
 export function podsOfTemplate({ pods, controllers, target }: Workload): readonly ManagedPod[] {
@@ -35,11 +35,21 @@ function works(pod: ManagedPod, subject: Observation): boolean {
   return pod.phase === 'Succeeded' || (pod.ready && !failureOf(pod, subject));
 }
 
+/** A pod's status does not say when a resize was applied, so we note the restarts that we see before that. */
+export function oldSizeUntilOf({ oldSizeUntil }: Sizes, { pods }: Workload): number | undefined {
+  const restartsToApply = ({ spec }: ManagedPod) => spec.containers.some(({ restartsOn }) => restartsOn?.length);
+  return pods
+    .filter((pod) => hasPendingCut(pod) && !restartsToApply(pod))
+    .flatMap(terminationsAtSize)
+    .reduce((latest, { at }) => Math.max(latest ?? 0, at), oldSizeUntil);
+}
+
 /** A resize in place hides what a container needs to start, so the pod proves its size only after a restart. */
-function provesItsSize(pod: ManagedPod, { settings, now }: Observation): boolean {
+function provesItsSize(pod: ManagedPod, oldSizeUntil: number, { settings, now }: Observation): boolean {
   const { resized, terminations, spec } = pod;
   const hasRestarted = ({ name, kind }: ContainerResources) =>
-    kind === 'init' || terminations.some(({ container, at }) => container === name && at >= sizedAt(pod));
+    kind === 'init' ||
+    terminations.some(({ container, at }) => container === name && at >= sizedAt(pod) && at > oldSizeUntil);
   if (resized && !spec.containers.every(hasRestarted)) return false;
   // A Job's pod can need most of its memory at the end.
   return pod.owner.kind === 'Job' ? pod.phase === 'Succeeded' : now >= stableAt(pod, settings);
@@ -57,7 +67,7 @@ function wasRolledBack(pod: ManagedPod, rollback: Rollback | undefined): boolean
  * whether we have sized a pod since the template's resources changed.
  */
 export function goodSizeOf(
-  { good: recorded, rollback }: { good: PodSize; rollback?: Rollback },
+  { good: recorded, rollback, oldSizeUntil = 0 }: Sizes & { good: PodSize },
   isNewSize: (pod: ManagedPod) => boolean,
   subject: Observation,
 ): PodSize {
@@ -65,6 +75,7 @@ export function goodSizeOf(
   // In a rollout of a StatefulSet or DaemonSet, pods of two templates have one controller. A partition can make that last.
   const isRolling = workload.target.details?.rollout?.rolling;
   const working = podsOfTemplate(workload).filter((pod) => (!isRolling || isNewSize(pod)) && works(pod, subject));
-  const isProven = !isRolling && working.some((pod) => provesItsSize(pod, subject) && !wasRolledBack(pod, rollback));
+  const isProven =
+    !isRolling && working.some((pod) => provesItsSize(pod, oldSizeUntil, subject) && !wasRolledBack(pod, rollback));
   return largestOf([...(isProven ? [] : [recorded]), ...sizesOf(working, workload.vpa)]);
 }

@@ -29,6 +29,17 @@ describe('the last good size', () => {
     expect(goodSize([resized, resized])).toBe('1000Mi');
   });
 
+  it('falls for a restart after a cut in place, but not for one while that cut was pending', () => {
+    const annotations = { 'state.vpa/resized-at': new Date(NOW - HOUR).toISOString() };
+    const restarted = sizedTo(700, { annotations, exitedAt: NOW - HOUR / 2 });
+    const conditions = [{ type: 'PodResizePending', status: 'True', reason: 'Deferred' }];
+    const pending = { ...restarted, conditions, reported: old.requests, reportedLimits: old.limits };
+    const { sizes } = storedAfter(planShrinking({ pods: [pending] }));
+
+    expect(goodSize([restarted])).toBe('700Mi');
+    expect(goodSize([restarted], { sizes })).toBe('1000Mi');
+  });
+
   it('does not fall for a pod that stayed through a rollback, however long it runs between two failures', () => {
     const updatePolicy = { updateMode: 'Initial' };
     const { sizes } = storedAfter(planShrinking({ pods: [crashingAt(300)], updatePolicy }));

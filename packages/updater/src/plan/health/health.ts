@@ -20,7 +20,7 @@ import { notAhead } from '../../state/times.ts';
 import type { Observation } from '../workload.ts';
 import { findFailingPods, isSizedByUs, type FailingPod } from './blame.ts';
 import { describeFailure, failedAfter, sizedAt } from './failure.ts';
-import { goodSizeOf, podsOfTemplate, sizeAsWritten, sizesOf } from './good-size.ts';
+import { goodSizeOf, oldSizeUntilOf, podsOfTemplate, sizeAsWritten, sizesOf } from './good-size.ts';
 import { killedSizesOf } from './killed-sizes.ts';
 
 /** Whether a workload works at the sizes that we gave it. */
@@ -102,11 +102,14 @@ export function assessHealth(subject: Observation): Health {
   const asWritten = sizeAsWritten(workload);
   const clearedAt = stored.clearedAt && notAhead(stored.clearedAt, now);
   const isNewSize = (pod: ManagedPod) => isSizedByUs(pod) && sizedAt(pod) > (clearedAt ?? 0);
-  const goodSize = goodSizeOf({ good: stored.good ?? asWritten, rollback: stored.rollback }, isNewSize, subject);
+  const oldSizeUntil = oldSizeUntilOf(stored, workload);
+  const known = { good: stored.good ?? asWritten, rollback: stored.rollback, oldSizeUntil };
+  const goodSize = goodSizeOf(known, isNewSize, subject);
   const failing = findFailingPods(goodSize, subject).filter((each) => failedAfter(clearedAt ?? 0, each));
   const limitsShrinking = maxShrinkOf(workload.vpa, settings) !== undefined;
   const learnt: Sizes = {
     clearedAt,
+    oldSizeUntil,
     good: toStore(goodSize, stored.good, asWritten),
     running: limitsShrinking
       ? toStore(
