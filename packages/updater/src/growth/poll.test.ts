@@ -1,7 +1,27 @@
 import { describe, expect, it } from '@jest/globals';
 import { aWorkload } from '../testing/index.ts';
+import { inBatches } from './poll-batches.ts';
 import { selectorFor } from './poll-selector.ts';
 import { withPoll } from './recent-usage.ts';
+
+describe('a round of polls', () => {
+  const roundOf = (count: number) => {
+    const names = Array.from({ length: count }, (_, index) => `team-${index}`);
+    const batches = inBatches(names, { interval: 5000, leastGap: 40 });
+    expect(batches.flatMap(({ namespaces }) => namespaces)).toEqual(names);
+    return batches.map(({ namespaces, pause }) => [namespaces.length, pause]);
+  };
+
+  it('takes the interval, with a batch about every second at most', () => {
+    expect(roundOf(0)).toEqual([[0, 5000]]);
+    expect(roundOf(2)).toEqual(Array(2).fill([1, 2500]));
+    expect(roundOf(20)).toEqual(Array(5).fill([4, 1000]));
+  });
+
+  it('takes longer where the rate limit calls for that', () => {
+    expect(roundOf(260)).toEqual([...Array(10).fill([25, 1000]), [10, 400]]);
+  });
+});
 
 describe('the selector of a poll', () => {
   const podsOf = (app: string, count: number) =>

@@ -10,11 +10,9 @@ import type { PodUsage, Workload } from '../plan/workload.ts';
 import { listPodMetrics, type PodMetrics } from '../pod-metrics.ts';
 import type { Snapshots } from '../snapshot.ts';
 import type { Sources } from '../sources.ts';
+import { inBatches } from './poll-batches.ts';
 import { selectorFor } from './poll-selector.ts';
 import { withPoll } from './recent-usage.ts';
-
-/** The polls of this span start together, since waking up for each takes more CPU than its work does. */
-const BATCH_SPAN = 1000;
 
 type PollerDependencies = Pick<Context, 'client' | 'log' | 'permissions' | 'signal' | 'election' | 'metrics'> & {
   readonly caches: Pick<Context['caches'], 'watch' | 'stale'>;
@@ -64,18 +62,13 @@ export class GrowthPoller {
     });
   }
 
-  /** Spreads the namespaces evenly over each interval, until shutdown. */
+  /** Polls until shutdown. */
   async run(clock: Clock): Promise<void> {
     const { signal } = this.#dependencies;
-    const { interval, leastGap } = this.#configuration.growthPolls;
     while (!signal.aborted) {
-      const namespaces = [...this.#vpas.keys()];
-      if (namespaces.length === 0) await clock.sleep(interval, signal);
-      const gap = Math.max(interval / namespaces.length, leastGap);
-      while (namespaces.length > 0) {
-        const due = namespaces.splice(0, Math.ceil(BATCH_SPAN / gap));
-        for (const namespace of due) void this.#visit(namespace);
-        await clock.sleep(due.length * gap, signal);
+      for (const { namespaces, pause } of inBatches([...this.#vpas.keys()], this.#configuration.growthPolls)) {
+        for (const namespace of namespaces) void this.#visit(namespace);
+        await clock.sleep(pause, signal);
       }
     }
   }
