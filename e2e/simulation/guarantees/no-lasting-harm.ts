@@ -99,7 +99,7 @@ export class HarmWatch {
   }
 
   #crashed({ pod, shortage, isOomKill }: Crash): void {
-    const { clock, store } = this.#world;
+    const { clock, store, apps } = this.#world;
     if (!shortage) {
       this.#otherCrashAt = clock.now();
       return;
@@ -107,9 +107,12 @@ export class HarmWatch {
     const harm = this.#harmOf(pod, shortage);
     // A run that spans the hours between two episodes looks healthy, so the crash loop has to show anew.
     const { startedAt = '' } = pod.status?.containerStatuses?.[0]?.state?.terminated ?? {};
-    if (Date.parse(startedAt) < clock.now() - HOUR) Object.assign(harm, { crashes: 0, plainFrom: undefined });
+    const hasRunLong = Date.parse(startedAt) < clock.now() - HOUR;
+    if (hasRunLong) Object.assign(harm, { crashes: 0, plainFrom: undefined });
     harm.isOomKill = isOomKill;
-    if (++harm.crashes < CRASH_LOOP && !isOomKill) return;
+    // Such a run also seems to confirm a resize that the kubelet has only reported.
+    const seemsResized = hasRunLong && limitOf(pod, shortage) > apps.limitInForce(pod, shortage);
+    if (++harm.crashes < CRASH_LOOP && (!isOomKill || seemsResized)) return;
     harm.plainFrom ??= store.version;
     this.#lastHarm = harm;
   }
