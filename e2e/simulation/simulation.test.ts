@@ -53,6 +53,13 @@ describe('the simulation', () => {
     expect(runs.filter(({ violation }) => violation !== undefined).map(describeViolation)).toEqual([]);
   });
 
+  it('gives a scarce token of the rate limit to the namespace whose turn it is, and not to the quickest', async () => {
+    const { violation, trace } = await simulate(160_484);
+
+    expect(trace.some((line) => line.includes('StateNotStored on careless'))).toBe(true);
+    expect(violation).toBeUndefined();
+  });
+
   it('plays the same run for the same seed, and another for another', async () => {
     expect(await simulate(SEEDS[0])).toEqual(runs[0]);
     expect(runs[1].trace).not.toEqual(runs[0].trace);

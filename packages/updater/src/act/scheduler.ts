@@ -76,7 +76,9 @@ export class Scheduler {
     const inCluster = pLimit(CONCURRENT_TURNS);
     const visit = async (task: Task) => {
       if (!tools.mayAct()) return undefined;
-      return tools.rateLimits.delay(task.actions) === 0 || isDue?.(task) ? this.#afterRunningTurn(task, tools) : task;
+      // Turns overlap, so a token that is taken later would go to the quickest workload and not to the first.
+      const paidFor = task.actions.find((action) => tools.rateLimits.tryTake(action));
+      return paidFor || isDue?.(task) ? this.#afterRunningTurn({ ...task, paidFor }, tools) : task;
     };
     const byNamespace = Map.groupBy(tasks, (task) => vpaOf(task).namespace).values();
     const rests = await Promise.all(

@@ -21,6 +21,8 @@ const ACTIONS_PER_TURN = 20;
 export interface Task {
   readonly plan: Plan;
   readonly actions: readonly Action[];
+  /** The action that has its token of the rate limit already. */
+  readonly paidFor?: Action;
 }
 
 export interface Tools {
@@ -94,8 +96,9 @@ export function hasNewsToStore({ assessment }: Plan, { history }: Tools): boolea
 export async function takeTurn(task: Task, tools: Tools): Promise<Task | undefined> {
   const confirmed = await recheck(task, tools);
   if (!confirmed) return undefined;
+  const isPaidFor = (action: Action): boolean => task.paidFor !== undefined && keyOf(action) === keyOf(task.paidFor);
   const { now = [], later = [] } = Object.groupBy(confirmed.actions, (action, index) =>
-    index < ACTIONS_PER_TURN && tools.rateLimits.tryTake(action) ? 'now' : 'later',
+    isPaidFor(action) || (index < ACTIONS_PER_TURN && tools.rateLimits.tryTake(action)) ? 'now' : 'later',
   );
   const needed: Action[] = [];
   for (const action of now) if (await tools.isStillNeeded(action)) needed.push(action);
