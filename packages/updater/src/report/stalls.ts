@@ -1,4 +1,4 @@
-import type { Wait } from '../plan/decision.ts';
+import { isAction, type Wait } from '../plan/decision.ts';
 import type { Plan } from '../plan/workload-plan.ts';
 
 const STALLED_AFTER_PASSES = 10;
@@ -28,13 +28,15 @@ export class Stalls {
     const wait = (candidates.length > 0 ? failure : undefined) ?? waits.find((each) => isUnexpected(each, now));
     const known = this.#waiting.get(uid);
     if (!wait) {
-      this.#waiting.delete(uid);
+      // A canary is no stall, but it has no Event either, so the time runs on for the wait that may follow it.
+      if (!waits.some(({ reason }) => reason === 'CanaryRunning')) this.#waiting.delete(uid);
       return undefined;
     }
     const since = known && candidates.length >= known.pods ? known.since : now;
     this.#waiting.set(uid, { since, pods: candidates.length });
     const patience = Math.max(STALLED_AFTER_PASSES * settings.interval, LEAST_STALLED_AFTER);
-    return now >= since + patience ? { wait, since } : undefined;
+    const isMoving = !failure && decisions.some(isAction);
+    return now >= since + patience && !isMoving ? { wait, since } : undefined;
   }
 
   forget(uid: string): void {
