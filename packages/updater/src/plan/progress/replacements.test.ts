@@ -229,4 +229,15 @@ describe('a workload backs off for ten minutes', () => {
     const plan = planFor({ state, pods: { ...others, e: stuck }, target: { cpu: '300m' }, now: NOW + MINUTE });
     expect(outcomesOf(plan)).toMatchObject({ b: 'BackingOff', e: 'evict' });
   });
+
+  it('and for twice as long if that fails too, though it began with the back-off', () => {
+    const stuckAt = (cpu, age) => ({ ...newPod(cpu, 'Unschedulable'), age, annotations: { vpaUpdates: 'sized' } });
+    const target = { cpu: '300m' };
+    const recovery = afterFirstEviction({ ...others, e: stuckAt('500m', -1000) }, { target });
+    const pods = { ...others, f: stuckAt('300m', -6000) };
+    const { state } = planFor({ state: stateAfter(recovery), pods, target, replicas: 4, now: NOW + MINUTE }).assessment;
+
+    expect(outcomesOf(recovery).e).toBe('evict');
+    expect(state.backoff).toMatchObject({ failures: 2, until: NOW + 21 * MINUTE });
+  });
 });

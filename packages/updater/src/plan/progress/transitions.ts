@@ -110,7 +110,10 @@ function beforeDisrupting(state: State, actions: readonly Action[], workload: Wo
   const trial =
     replacements.length === 0 || helpsRollout ? state.trial : toDisruption(replacements, workload, now, open);
   const wasRevert = workload.vpa.controls.revert ? true : undefined;
-  return { ...state, disruptedAt: now, wasRevert, round, trial };
+  // A back-off that begins with this very plan must not pass for the new disruption's failure.
+  const isNew = state.backoff?.since === now && trial !== state.trial;
+  const backoff = isNew && state.backoff ? { ...state.backoff, since: now - 1 } : state.backoff;
+  return { ...state, disruptedAt: now, wasRevert, round, trial, backoff };
 }
 
 /** The state to store before these actions begin. The same object if they need none. */
