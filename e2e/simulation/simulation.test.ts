@@ -53,10 +53,14 @@ describe('the simulation', () => {
     expect(runs.filter(({ violation }) => violation !== undefined).map(describeViolation)).toEqual([]);
   });
 
-  it('gives a scarce token of the rate limit to the namespace whose turn it is, and not to the quickest', async () => {
-    const { violation, trace } = await simulate(160_484);
+  // The sign shows that the seed still plays its case.
+  it.each([
+    ['two namespaces race for the tokens of the rate limit', 160_484, 'StateNotStored on careless'],
+    ['a rollback in our own rollout runs into a quota', 194_890, 'Event RolledBack on web'],
+  ])('keeps the guarantees when %s', async (_, seed, sign) => {
+    const { violation, trace } = await simulate(seed);
 
-    expect(trace.some((line) => line.includes('StateNotStored on careless'))).toBe(true);
+    expect(trace.some((line) => line.includes(sign))).toBe(true);
     expect(violation).toBeUndefined();
   });
 

@@ -4,6 +4,7 @@ import type { Assessment } from './assessment.ts';
 import { grows } from './candidates/prediction.ts';
 import { replaces, type Action, type Wait } from './decision.ts';
 import { isResizeInFlight } from './progress/resize-in-flight.ts';
+import type { Workload } from './workload.ts';
 
 /** What a pass has used so far, in one namespace. Each planned action gives a new ledger. */
 export interface Ledger {
@@ -44,13 +45,22 @@ function nextPodOf({ pods, predictor, workload: { target, constraints } }: Asses
   return template && withDefaults(template.resources, constraints.limitRanges);
 }
 
+/** In a rollout, a Deployment's ReplicaSets together want more pods than it has replicas. */
+function podsWantedBy({ target, controllers }: Workload): number {
+  const replicaSets = controllers.values().filter(({ kind }) => kind === 'ReplicaSet');
+  return Math.max(
+    target.replicas,
+    replicaSets.reduce((sum, { replicas }) => sum + replicas, 0),
+  );
+}
+
 /**
  * Reserves quota for the replacements that a controller has yet to create for pods that we evicted. The quota shows
  * their room as free until the controller's next try, which can be minutes away.
  */
 export function withOwedReplacements(ledger: Ledger, assessment: Assessment): Ledger {
   const { state, workload, pods } = assessment;
-  const owed = Math.min(state.trial?.evicted.length ?? 0, workload.target.replicas - pods.length);
+  const owed = Math.min(state.trial?.evicted.length ?? 0, podsWantedBy(workload) - pods.length);
   const next = owed > 0 ? nextPodOf(assessment) : undefined;
   return next ? { ...ledger, constraints: withPods(ledger.constraints, next, owed) } : ledger;
 }

@@ -93,6 +93,23 @@ function toDisruption(actions: readonly Action[], workload: Workload, now: numbe
   };
 }
 
+function trialAfter(
+  actions: readonly Action[],
+  { trial, backoff }: State,
+  workload: Workload,
+  now: number,
+): Disruption | undefined {
+  // A resize does not depend on the webhook, so there is no replacement to judge.
+  const replacements = actions.filter(replaces);
+  if (replacements.length === 0) return trial;
+  const hasFailed = (backoff?.since ?? 0) >= (trial?.at ?? 0);
+  const open = hasFailed ? undefined : trial;
+  // A rollback evicts the pods that hold our rollout up, and the rollout goes on with their replacements.
+  const helpsRollout = open?.kind === 'Rollout' && replacements.every(({ reason }) => reason === 'Rollback');
+  if (!helpsRollout) return toDisruption(replacements, workload, now, open);
+  return { ...open, evicted: [...new Set([...open.evicted, ...replacements.map(({ pod }) => pod.uid)])] };
+}
+
 function beforeDisrupting(state: State, actions: readonly Action[], workload: Workload, now: number): State {
   if (actions.length === 0) return state;
   const round = actions.every(({ pod }) => isInRound(state, pod))
@@ -101,17 +118,10 @@ function beforeDisrupting(state: State, actions: readonly Action[], workload: Wo
         podsStartedBy: workload.pods.reduce((latest, { lastStartAt }) => Math.max(latest, lastStartAt), 0),
         verified: false,
       };
-  // A resize does not depend on the webhook, so there is no replacement to judge.
-  const replacements = actions.filter(replaces);
-  const hasFailed = (state.backoff?.since ?? 0) >= (state.trial?.at ?? 0);
-  const open = hasFailed ? undefined : state.trial;
-  // A rollback evicts the pods that hold our rollout up, and the rollout goes on with their replacements.
-  const helpsRollout = open?.kind === 'Rollout' && replacements.every(({ reason }) => reason === 'Rollback');
-  const trial =
-    replacements.length === 0 || helpsRollout ? state.trial : toDisruption(replacements, workload, now, open);
+  const trial = trialAfter(actions, state, workload, now);
   const wasRevert = workload.vpa.controls.revert ? true : undefined;
   // A back-off that begins with this very plan must not pass for the new disruption's failure.
-  const isNew = state.backoff?.since === now && trial !== state.trial;
+  const isNew = state.backoff?.since === now && trial?.at === now;
   const backoff = isNew && state.backoff ? { ...state.backoff, since: now - 1 } : state.backoff;
   return { ...state, disruptedAt: now, wasRevert, round, trial, backoff };
 }
