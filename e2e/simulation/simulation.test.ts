@@ -56,6 +56,7 @@ describe('the simulation', () => {
   // The sign shows that the seed still plays its case.
   it.each([
     ['two namespaces race for the tokens of the rate limit', 160_484, 'StateNotStored on careless'],
+    ['a pass has one token, and a workload that waits is planned first', 202_038, 'StateNotStored on careless'],
     ['a rollback in our own rollout runs into a quota', 194_890, 'Event RolledBack on web'],
   ])('keeps the guarantees when %s', async (_, seed, sign) => {
     const { violation, trace } = await simulate(seed);

@@ -65,7 +65,6 @@ export class Scheduler {
       const delay = rateLimits.delay(queue.flatMap(({ actions }) => actions));
       if (delay > 0 && clock.monotonic() + delay > nextPassAt) break;
       if (delay > 0) await clock.sleep(delay, signal);
-      queue.sort((a, b) => this.longestWaitingFirst(a.plan.assessment.workload, b.plan.assessment.workload));
       queue = await this.#goRound(queue, tools);
     }
     for (const { actions, plan } of queue) reporter.rateLimited(actions, plan.assessment);
@@ -80,7 +79,10 @@ export class Scheduler {
       const paidFor = task.actions.find((action) => tools.rateLimits.tryTake(action));
       return paidFor || isDue?.(task) ? this.#afterRunningTurn({ ...task, paidFor }, tools) : task;
     };
-    const byNamespace = Map.groupBy(tasks, (task) => vpaOf(task).namespace).values();
+    const inOrder = tasks.toSorted((a, b) =>
+      this.longestWaitingFirst(a.plan.assessment.workload, b.plan.assessment.workload),
+    );
+    const byNamespace = Map.groupBy(inOrder, (task) => vpaOf(task).namespace).values();
     const rests = await Promise.all(
       byNamespace.map((own) => pLimit(CONCURRENT_TURNS_IN_NAMESPACE).map(own, (task) => inCluster(visit, task))),
     );
