@@ -61,24 +61,24 @@ export class ContextChanges {
     store.watch('mutatingwebhookconfigurations', () => changeAll());
     store.watch('limitranges', ({ object }) => changeAll(object.metadata.namespace));
     const ownUseChangedAt = new Map<string, number>();
-    let lastUser: string | undefined;
+    const recountedAt = new Map<string | undefined, number>();
     store.watch('resourcequotas', ({ before, object }) => {
       if (!areEqual(before?.spec, object.spec)) changeAll(object.metadata.namespace);
       // The quota's count is a write of its own, which the updater can miss though it has seen the pod.
-      else if (lastUser) ownUseChangedAt.set(lastUser, store.version);
+      else recountedAt.set(object.metadata.namespace, store.version);
     });
     store.watch('pods', ({ before, after, object }) => {
       const { namespace } = object.metadata;
       const sharesQuota = store.inNamespace('resourcequotas', namespace).length > 0;
       if (!sharesQuota || before?.spec.containers === after?.spec.containers) return;
       changeAll(namespace, workloadOf(object));
-      lastUser = workloadOf(object);
-      ownUseChangedAt.set(lastUser, store.version);
+      ownUseChangedAt.set(workloadOf(object), store.version);
     });
     // A workload's own use of a quota must change for a pod to be replaced. It matters only if the updater missed it.
     journal.listen((fact) => {
-      if (fact.type === 'Disruption' && (ownUseChangedAt.get(fact.workload) ?? 0) >= fact.unseenFrom)
-        change(fact.workload);
+      if (fact.type !== 'Disruption') return;
+      const times = [ownUseChangedAt.get(fact.workload), recountedAt.get(fact.pods[0]?.metadata.namespace)];
+      if (times.some((version = 0) => version >= fact.unseenFrom)) change(fact.workload);
     });
   }
 
