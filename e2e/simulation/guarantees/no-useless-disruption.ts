@@ -62,7 +62,9 @@ export function watchForUselessDisruption(
   changes: ContextChanges,
   rollbacks: Rollbacks,
 ): void {
-  const { journal, scenario } = world;
+  const { journal, scenario, store } = world;
+  /** By workload, as a version of the store: when a webhook at fault last let a replacement through. */
+  const missizedAt = new Map<string, number>();
   replacements.listen({
     disrupted(disruption) {
       const unwanted = findUnwanted(disruption, world, changes);
@@ -71,7 +73,11 @@ export function watchForUselessDisruption(
     answered(vacancy, submission) {
       const { bypass, webhookBehindOn } = submission;
       const isWebhookAtFault = bypass === 'Fault' || webhookBehindOn.length > 0 || (bypass && scenario.trustsWebhook);
-      if (isWebhookAtFault || !changes.noneSince(vacancy.workload, vacancy.unseenFrom)) return;
+      const isCreated = 'created' in submission.verdict;
+      if (isWebhookAtFault && isCreated) missizedAt.set(vacancy.workload, store.version);
+      // Such a pod may have taken the room that its siblings were to have in a quota.
+      const isCrowdedOut = !isCreated && (missizedAt.get(vacancy.workload) ?? 0) >= vacancy.unseenFrom;
+      if (isWebhookAtFault || isCrowdedOut || !changes.noneSince(vacancy.workload, vacancy.unseenFrom)) return;
       journal.count('judged: replacements');
       const waste = findWaste(vacancy, submission, world, rollbacks);
       if (waste) journal.fail(`guarantee 1: ${vacancy.means} in ${vacancy.workload}, and ${waste}`);
