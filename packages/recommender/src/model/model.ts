@@ -43,6 +43,11 @@ export function identityOf({ record: { namespace, labels }, owners, unknownOwner
   return { namespace, labels, owners, unknownOwners };
 }
 
+function areAlike(one: ObservedPod, other: ObservedPod): boolean {
+  const isOfOneFamily = one.owners === other.owners && one.unknownOwners === other.unknownOwners;
+  return isOfOneFamily && one.record.namespace === other.record.namespace && one.record.labels === other.record.labels;
+}
+
 /**
  * All that the recommender knows: each VPA's history, and where each pod's samples go.
  * A pass calls `observeVpas`, then `observePods`, then adds samples, then plans its writes.
@@ -116,16 +121,17 @@ export class Model {
       vpa.selectedPod = undefined;
     }
 
+    let previous: ObservedPod | undefined;
+    let historyOwners: readonly HistoryOwner[] = [];
     for (const pod of observed) {
       const { record } = pod;
       if (record.phase === 'Pending') continue;
-      const identity = identityOf(pod);
-      for (const vpa of this.#matcher.vpasSelecting(identity)) vpa.selectedPod ??= record;
-      const historyOwners = this.historyOwnersOf(identity, now);
+      // Replicas come one after another, so one match serves them all.
+      if (!previous || !areAlike(previous, pod)) historyOwners = this.#match(pod, now);
+      previous = pod;
       if (historyOwners.length === 0) continue;
       const neighbours = this.#pods.get(record.namespace) ?? new Map<string, TrackedPod>();
-      // A copy has no spare capacity, which would be most of the array.
-      this.#pods.set(record.namespace, neighbours.set(record.name, { record, historyOwners: historyOwners.slice() }));
+      this.#pods.set(record.namespace, neighbours.set(record.name, { record, historyOwners }));
       for (const owner of historyOwners) {
         if (owner instanceof TrackedVpa) owner.pods.push(record);
       }
@@ -178,6 +184,13 @@ export class Model {
     for (const { record, containers } of this.#vpas.values()) {
       for (const { history } of containers.values()) history.forgetPods((pod) => !this.pod(record.namespace, pod));
     }
+  }
+
+  #match(pod: ObservedPod, now: number): readonly HistoryOwner[] {
+    const identity = identityOf(pod);
+    for (const vpa of this.#matcher.vpasSelecting(identity)) vpa.selectedPod ??= pod.record;
+    // A copy has no spare capacity, which would be most of the array.
+    return this.historyOwnersOf(identity, now).slice();
   }
 
   /** Returns the VPAs whose target has been read for the first time. They may inherit history. */
