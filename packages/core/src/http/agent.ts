@@ -4,6 +4,8 @@ import { createSecureContext, getCACertificates } from 'node:tls';
 
 // The API server closes an idle connection after 90 s.
 const IDLE_CONNECTION_LIFETIME = 75_000;
+/** TCP probes find a peer that has vanished, and keep a load balancer from dropping a quiet watch. */
+export const PROBE_AFTER = 30_000;
 
 export type TlsSettings = Readonly<Pick<AgentOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>>;
 
@@ -19,7 +21,8 @@ export async function createAgent(server: URL, tls: TlsSettings, proxy?: URL): P
   // Like Go, trust any certificate in `ca`, also an intermediate one whose root is not there.
   const secureContext = createSecureContext({ ca, cert, key, allowPartialTrustChain: true });
   const secure = { secureContext, rejectUnauthorized, ...(servername ? { servername } : {}) };
-  const options = { ...secure, keepAlive: true, timeout: IDLE_CONNECTION_LIFETIME };
+  // With another delay for idle connections than for busy ones, each request would set the socket's options twice.
+  const options = { ...secure, keepAlive: true, keepAliveMsecs: PROBE_AFTER, timeout: IDLE_CONNECTION_LIFETIME };
   const Agent = server.protocol === 'https:' ? HttpsAgent : HttpAgent;
   if (proxy?.protocol.startsWith('socks')) {
     const { throughSocks } = await import('./socks.ts');

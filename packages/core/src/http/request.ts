@@ -1,8 +1,6 @@
 import { request as httpRequest, type Agent, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import { request as httpsRequest } from 'node:https';
-
-/** TCP probes find a peer that has vanished, and keep a load balancer from dropping a quiet watch. */
-const PROBE_AFTER = 30_000;
+import { PROBE_AFTER } from './agent.ts';
 
 export interface HttpRequest {
   readonly method: string;
