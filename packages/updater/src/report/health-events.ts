@@ -75,7 +75,7 @@ function unappliedResizes(assessment: Assessment): EventReport[] {
     pod.resized?.whileFailing === true &&
     !pod.ready &&
     now > pod.resized.at + RESTART_TIME;
-  const stuck = pods.filter((pod) => hasUnappliedResize(pod) || isAtRisk(pod));
+  const stuck = pods.filter((pod) => hasUnappliedResize(pod, assessment) || isAtRisk(pod));
   if (stuck.length === 0) return [];
   const message =
     'Pods that were resized while they crashed still fail. The kubelet may have reported the resize without applying ' +

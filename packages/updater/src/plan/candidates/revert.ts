@@ -27,7 +27,7 @@ export function findRevertCause(pod: ManagedPod, subject: Subject): Candidate | 
       ? { pod, prediction, reason: 'Unschedulable' }
       : keep('NotScheduled', 'it has no node yet');
   }
-  const isStuck = subject.workload.vpa.updateMode !== 'InPlace' && hasUnappliedResize(pod);
+  const isStuck = subject.workload.vpa.updateMode !== 'InPlace' && hasUnappliedResize(pod, subject);
   return isStuck
     ? { pod, prediction, reason: 'ResizeNotApplied' }
     : keep('AtTarget', 'policy.vpa/revert holds it at this size');

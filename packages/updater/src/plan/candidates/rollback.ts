@@ -25,5 +25,7 @@ export function findRollbackCause(pod: ManagedPod, prediction: PodPrediction, su
     const fails = subject.health.failing.some((failing) => failing.pod === pod && failing.isOurs);
     return fails ? 'Rollback' : 'BelowFloor';
   }
-  return subject.workload.vpa.updateMode !== 'InPlace' && hasUnappliedResize(pod) ? 'ResizeNotApplied' : undefined;
+  return subject.workload.vpa.updateMode !== 'InPlace' && hasUnappliedResize(pod, subject)
+    ? 'ResizeNotApplied'
+    : undefined;
 }

@@ -24,7 +24,7 @@ function findFailingPod({ reason }: Action, context: PlanningContext): Pick<Fail
   if (reason === 'ResizeNotApplied') return health.failing[0];
   // Such a pod shows the size that it was given back, but may still have the one that failed.
   const pod = pods.find(
-    (each) => hasUnappliedResize(each) || (isSizeInDoubt(each, now) && now < stableAt(each, settings)),
+    (each) => hasUnappliedResize(each, context) || (isSizeInDoubt(each, now) && now < stableAt(each, settings)),
   );
   const container = pod?.terminations[0]?.container;
   return (

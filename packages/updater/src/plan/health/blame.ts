@@ -2,9 +2,9 @@ import { isActive } from '@vpa/core/pod';
 import { cutsFrom, type ContainerRequest, type PodSize, type Rollback } from '@vpa/core/rollback';
 import type { ManagedPod } from '../../records/pod.ts';
 import {
+  crashesAfterResize,
   failureOf,
   hasNeverFailed,
-  hasUnappliedResize,
   isSizeInDoubt,
   readyDeadline,
   staysUnready,
@@ -43,7 +43,7 @@ function findSuspectedFailure(
   good: PodSize,
   subject: Observation,
 ): Omit<FailingPod, 'isOurs'> | undefined {
-  const failure = isSizedByUs(pod) && !hasUnappliedResize(pod) ? failureOf(pod, subject) : undefined;
+  const failure = isSizedByUs(pod) && !crashesAfterResize(pod) ? failureOf(pod, subject) : undefined;
   if (!failure) return undefined;
   const cuts = cutsOf(pod, good);
   const suspects = suspectsFor(failure, cuts);

@@ -114,8 +114,8 @@ export function isSizeInDoubt({ resized, ready, lastStartAt, terminations }: Man
   );
 }
 
-/** Whether the pod has failed again after a resize that the kubelet may only have reported. */
-export function hasUnappliedResize(pod: ManagedPod): boolean {
+/** Whether the pod has crashed again after a resize that the kubelet may only have reported. */
+export function crashesAfterResize(pod: ManagedPod): boolean {
   const { resized } = pod;
   if (!resized?.whileFailing) return false;
   return pod.terminations.some(
@@ -125,6 +125,12 @@ export function hasUnappliedResize(pod: ManagedPod): boolean {
       run.at - run.startedAt < LOOP_RESETS_AFTER &&
       (run.isOomKill || run.isBackingOff || (run.exitCode !== 0 && isLoop(run, pod))),
   );
+}
+
+/** Whether the pod still fails after such a resize. With too little CPU, it may run and never get Ready. */
+export function hasUnappliedResize(pod: ManagedPod, moment: Moment): boolean {
+  const wasNeverReady = isSizeInDoubt(pod, moment.now) && pod.readySince <= sizedAt(pod);
+  return crashesAfterResize(pod) || (wasNeverReady && staysUnready(pod, moment));
 }
 
 export function hasPendingCut({ resize, actual, spec }: ManagedPod): boolean {

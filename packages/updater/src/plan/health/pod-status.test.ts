@@ -84,6 +84,15 @@ describe('a pod that was rolled back in place', () => {
     expect(outcomesOf(planShrinking({ pods, updatePolicy, now: NOW + 5 * MINUTE })).a).toBe('resize');
   });
 
+  it('is replaced if it stops crashing but never gets Ready', () => {
+    const pods = [{ ...restored, state: 'Unready', exitedAt: NOW - MINUTE }, old];
+    const reasonAfter = (minutes) =>
+      planShrinking({ pods, updatePolicy, target: { memory: '1000Mi' }, now: NOW + minutes * MINUTE }).decisions[0]
+        .reason;
+
+    expect([reasonAfter(9), reasonAfter(10)]).toEqual(['AtTarget', 'ResizeNotApplied']);
+  });
+
   it('is replaced as a canary if it is Ready between two crashes, and a smaller size is due', () => {
     const template = { ...old, requests: { ...old.requests, cpu: '1' } };
     const marked = resizeMarkAnnotations({ at: NOW - 5 * MINUTE, whileFailing: true });
