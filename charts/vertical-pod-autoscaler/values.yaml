@@ -42,7 +42,7 @@ recommender:
   metricsPort: 8942
   # Enough for 10,000 pods; docs/performance.md has figures for more.
   resources:
-    requests: { cpu: 50m, memory: 200Mi }
+    requests: { cpu: 50m, memory: 240Mi }
     limits: { memory: 512Mi }
   prometheus:
     # Load history from this Prometheus at start-up, and keep no checkpoints.
