@@ -36,11 +36,8 @@ export async function favourSpeedOnceLarge(
   { computesMuch }: { readonly computesMuch?: boolean },
 ): Promise<void> {
   const isSmall = (): boolean => caches.objectCount() < MANY_OBJECTS;
-  // Without Maglev, a large cluster's lists take twice the CPU. The recommender has no memory to spare for it in a small one.
-  if (!computesMuch) setFlagsFromString('--maglev');
   do await clock.sleep(CHECK_INTERVAL.listing);
   while (isSmall() && caches.stale().length > 0);
-  setFlagsFromString('--no-maglev');
   while (isSmall()) await clock.sleep(CHECK_INTERVAL.later);
   setFlagsFromString(LARGE_CLUSTER.join(' '));
   setFlagsFromString(computesMuch ? TOP_TIER_COMPILER : FEWER_COLLECTIONS);
