@@ -23,6 +23,14 @@ describe('the history of changes', () => {
     expect(after(pending, { now: NOW + 60_000 }).changes).toMatchObject([{ outcome: 'Failed' }]);
   });
 
+  it('finds a replacement that was created in the same second as an older pod', () => {
+    const recreate = { updatePolicy: { updateMode: 'Recreate' } };
+    const evicted = after({}, recreate, { acts: true });
+    const pods = [template, sized('500m')].map((pod) => ({ ...pod, age: 0 }));
+
+    expect(after(evicted, { ...recreate, pods }).changes).toMatchObject([{ method: 'Eviction', outcome: 'Applied' }]);
+  });
+
   it('gives the pods of a round one entry', () => {
     const { changes } = after(pending, { pods: [sized('500m'), template], now: NOW + 5000 }, { acts: true });
 

@@ -42,10 +42,13 @@ function afterReplacement(change: SizeChange, assessment: Assessment): SizeChang
   const { result, state, pods } = assessment;
   if (result?.outcome === 'Failed') return failed(change, result.message);
   if (state.trial || pods.some(({ boosts }) => boosts)) return change;
-  const newest = newestPodOf(assessment);
-  const to = newest && podValuesOf(newest.spec);
-  const isChanged = to && (!areNear(to, change.from, 0) || areNear(to, change.to, 0));
-  return isChanged ? { ...change, to, outcome: 'Applied' } : failed(change, 'no new pod was seen at another size');
+  // Creation times are whole seconds, so the replacement can share its own with an older pod.
+  const newestAt = newestPodOf(assessment)?.createdAt;
+  const to = pods
+    .filter(({ createdAt }) => createdAt === newestAt)
+    .map(({ spec }) => podValuesOf(spec))
+    .find((size) => !areNear(size, change.from, 0) || areNear(size, change.to, 0));
+  return to ? { ...change, to, outcome: 'Applied' } : failed(change, 'no new pod was seen at another size');
 }
 
 function withOutcomes(changes: Changes, assessment: Assessment): Changes {
