@@ -50,9 +50,10 @@ it.concurrent('a container that is OOM-killed gets more memory and stays up', as
   const history = await stage.recordPods();
   await stage.create(aVpaFor('memory'), running(aMemoryHolder(120, { requests: memory, limits: memory })));
 
-  await until('an OOM kill', async () =>
-    (await stage.pods()).some((pod) => statusOf(pod).lastState.terminated?.reason === 'OOMKilled'),
-  );
+  // The pod can be evicted between two polls, so the kill is taken from the watch.
+  const isOomKill = ({ state, lastState }) => (state.terminated ?? lastState.terminated)?.reason === 'OOMKilled';
+  await until('an OOM kill', () => history.crashed.map(statusOf).some(isOomKill));
+  await until('an eviction', () => history.evicted.length > 0);
   const [pod] = await stage.readyPods(1);
   await passes(api, 'updater', 5);
 
